@@ -1,0 +1,101 @@
+"""The list of public files that the book uses, and the cache they are downloaded into."""
+
+import csv
+import functools
+import hashlib
+import os
+from pathlib import Path
+
+import pooch
+import requests
+from urllib3.exceptions import MaxRetryError
+
+from graphomics.progress import progress
+
+TIMEOUT = (3, 60)  # seconds to connect, and to wait for the next bytes
+
+
+class OfflineError(ConnectionError):
+    """A file is not in the cache and its host cannot be reached."""
+
+
+class DownloadError(OSError):
+    """A file is missing from its host, arrived incomplete or is not the one expected."""
+
+
+@functools.cache
+def entries() -> dict[str, dict[str, str]]:
+    """Map each file's path in the cache to its ``bytes``, ``sha256``, ``url`` and ``terms``."""
+    with Path(__file__).with_name("catalogue.tsv").open(encoding="utf-8") as lines:
+        return {row["file"]: row for row in csv.DictReader(lines, delimiter="\t")}
+
+
+def files(prefix: str) -> list[str]:
+    """List the catalogue's files whose path starts with ``prefix``, in sorted order."""
+    names = sorted(name for name in entries() if name.startswith(prefix))
+    if not names:
+        raise ValueError(f"The catalogue has no file whose path starts with {prefix!r}.")
+    return names
+
+
+def checksum(*prefixes: str) -> str:
+    """Digest the checksums of all files under the prefixes, without reading the files."""
+    digests = [entries()[name]["sha256"] for prefix in prefixes for name in files(prefix)]
+    return hashlib.sha256("".join(digests).encode()).hexdigest()[:16]
+
+
+def cache_folder() -> Path:
+    """Return the folder that ``GRAPHOMICS_DATA`` names, or else the user's cache folder."""
+    return Path(os.environ.get("GRAPHOMICS_DATA") or pooch.os_cache("graphomics")).expanduser()
+
+
+def download(url: str, sha256: str, name: str) -> Path:
+    """Return the cached file ``name``, first downloading it if it is missing or damaged.
+
+    A download enters the cache only once it is whole and has the right checksum.
+
+    Raises
+    ------
+    OfflineError
+        If the file is not cached and no connection can be made.
+    DownloadError
+        For any other failure.
+    """
+    path = cache_folder() / name
+    pooch.get_logger().setLevel("WARNING")
+    downloader = pooch.HTTPDownloader(progressbar=True, timeout=TIMEOUT, chunk_size=1 << 16)
+    try:
+        pooch.retrieve(url, sha256, path.name, path.parent, downloader=downloader)
+    except ValueError as error:
+        raise DownloadError(
+            f"{url} has the wrong checksum (expected SHA-256 {sha256}), so it was discarded. "
+            "Try again; if it persists, the file has changed at its source."
+        ) from error
+    except requests.RequestException as error:
+        never_connected = any(isinstance(cause, MaxRetryError) for cause in error.args)
+        if path.exists():
+            raise DownloadError(
+                f"The cached file {path} has the wrong checksum, and a new copy could not be "
+                f"downloaded from {url}."
+            ) from error
+        if never_connected and not isinstance(error, requests.exceptions.SSLError):
+            raise OfflineError(
+                f"{name} is not in {cache_folder()} and its host cannot be reached. Connect to "
+                "the internet, or point GRAPHOMICS_DATA at a filled cache."
+            ) from None
+        raise DownloadError(
+            f"The download of {url} failed or stopped early, and nothing was kept: {error}"
+        ) from error
+    return path
+
+
+def fetch(name: str) -> Path:
+    """Return the local path of a file in the catalogue, downloading it if need be."""
+    if name not in entries():
+        raise ValueError(f"{name!r} is not in the catalogue.")
+    return download(entries()[name]["url"], entries()[name]["sha256"], name)
+
+
+def fetch_all(prefix: str = "") -> list[Path]:
+    """Fetch every file under ``prefix``; by default all that the book needs to run offline."""
+    return [fetch(name) for name in progress(files(prefix), "Fetching")]
