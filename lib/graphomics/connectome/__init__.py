@@ -1,0 +1,6 @@
+"""Brain connectivity: sparse networks from time series, and honest classification of them."""
+
+from graphomics.connectome.cohort import Cohort, make_cohort
+from graphomics.connectome.series import correlation
+
+__all__ = ["Cohort", "correlation", "make_cohort"]
