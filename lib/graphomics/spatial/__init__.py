@@ -1,0 +1,13 @@
+"""Spatial domains: regions of a tissue section whose spots express genes alike."""
+
+import lazy_loader
+
+# module -> public names; a module is imported when one of its names is first used
+__getattr__, __dir__, __all__ = lazy_loader.attach(
+    __name__,
+    submod_attrs={
+        "domains": ["find_domains"],
+        "methods": ["METHODS"],
+        "plots": ["domain_map", "match_colours"],
+    },
+)

@@ -1,0 +1,105 @@
+"""One call for every method of finding spatial domains."""
+
+import inspect
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+
+from graphomics.spatial import methods
+from graphomics.spatial.tissue import Domains, as_tissue
+
+
+def find_domains(
+    adata: AnnData,
+    n_domains: int,
+    method: str = methods.DEFAULT,
+    seed: int = 0,
+    use_rep: str | None = None,
+    section_key: str | None = None,
+    key_added: str = "domain",
+    *,
+    layer: str | None = None,
+    scale: str | None = None,
+    **options: Any,
+) -> None:
+    """Divide tissue into exactly ``n_domains`` spatial domains.
+
+    Writes ``obs[key_added]`` (categories "1", "2", ..., largest first) and ``uns[key_added]`` (the
+    settings and the scale of the data). A method that has them adds ``obsm["X_" + key_added]``,
+    its embedding, and ``obs[key_added + "_confidence"]``. ``X`` is left alone.
+
+    Parameters
+    ----------
+    adata
+        N spots by G genes, with x and y in ``obsm["spatial"]``.
+    n_domains
+        The number of domains, K.
+    method
+        A name in ``spatial.METHODS``.
+    seed
+        On one machine, the same seed gives the same labels.
+    use_rep
+        Ready-made features in ``obsm``, to use instead of the genes.
+    section_key
+        The column of ``obs`` that tells sections apart. They share labels but no edges.
+    key_added
+        Where to write the result.
+    layer
+        A layer to read instead of ``X``.
+    scale
+        "counts", "log" or "scaled". By default it is told from the values.
+    **options
+        The method's own options, such as ``device="cuda"`` or ``epochs``.
+    """
+    function = methods.load(method)
+    accepted = list(inspect.signature(function).parameters)[3:]
+    if unknown := sorted(set(options) - set(accepted)):
+        raise ValueError(f"{method} has no option {unknown[0]!r}; it has: {', '.join(accepted)}.")
+    tissue = as_tissue(adata, use_rep=use_rep, layer=layer, scale=scale, section_key=section_key)
+    _check_sizes(adata.n_obs, n_domains, method)
+    if section_key is not None:
+        raise ValueError("Run one section at a time.")
+    found = function(tissue, int(n_domains), seed, **options)
+    if (count := len(np.unique(found.labels))) != n_domains:
+        raise ValueError(
+            f"{method} could tell only {count} domains apart, not {n_domains}. Ask for fewer, or "
+            "try another method or seed."
+        )
+    _write(adata, found, key_added)
+    settings = {"method": method, "n_domains": int(n_domains), "seed": seed, "scale": tissue.scale}
+    sources = {"use_rep": use_rep, "layer": layer, "section_key": section_key}
+    given = {key: value for key, value in (sources | options).items() if np.isscalar(value)}
+    adata.uns[key_added] = settings | given
+
+
+def _check_sizes(n_spots: int, n_domains: int, method: str) -> None:
+    if not isinstance(n_domains, Integral) or not 2 <= n_domains <= n_spots // 2:
+        raise ValueError(
+            f"n_domains must be a whole number from 2 to {n_spots // 2} (half the number of "
+            f"spots), not {n_domains!r}."
+        )
+    if n_spots > (limit := methods.METHODS[method].max_spots):
+        raise ValueError(
+            f"{method} accepts up to {limit:,} spots; these {n_spots:,} would need at least "
+            f"{n_spots / limit:.1f} times its greatest time and memory. Bin the spots or split "
+            "the tissue."
+        )
+
+
+def _write(adata: AnnData, found: Domains, key: str) -> None:
+    """Store a result, leaving nothing of an earlier one under the same key."""
+    _, codes, sizes = np.unique(found.labels, return_inverse=True, return_counts=True)
+    rank = np.argsort(np.argsort(-sizes, kind="stable"))
+    names = [str(number + 1) for number in range(len(sizes))]
+    adata.obs[key] = pd.Categorical.from_codes(rank[codes], names)
+    for slot, name, values in (
+        (adata.obsm, f"X_{key}", found.embedding),
+        (adata.obs, f"{key}_confidence", found.confidence),
+    ):
+        if values is not None:
+            slot[name] = values
+        elif name in slot:
+            del slot[name]

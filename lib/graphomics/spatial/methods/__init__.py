@@ -1,0 +1,29 @@
+"""The table of methods. Each is a function ``(tissue, n_domains, seed, **options) -> Domains``."""
+
+import importlib
+from collections.abc import Callable
+from typing import NamedTuple
+
+from graphomics.spatial.tissue import Domains
+
+
+class Method(NamedTuple):
+    """Where a method lives, the revision of its results, and the most spots that it accepts."""
+
+    function: str  # "module.function" in this package, imported on first use
+    revision: int  # raised whenever results change, which marks stored study rows stale
+    max_spots: int = 200_000
+
+
+METHODS = {
+    "spamgcn": Method("spamgcn.spamgcn", 1),
+}
+DEFAULT = "spamgcn"
+
+
+def load(name: str) -> Callable[..., Domains]:
+    """Import the method of this name."""
+    if name not in METHODS:
+        raise ValueError(f"There is no method {name!r}. Choose from: {', '.join(METHODS)}.")
+    module, function = METHODS[name].function.split(".")
+    return getattr(importlib.import_module(f"{__name__}.{module}"), function)
