@@ -7,5 +7,18 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
     __name__,
     submod_attrs={
         "catalogue": ["OfflineError", "cache_folder", "fetch", "fetch_all"],
+        "spatial_cells": [
+            "baristaseq",
+            "merfish",
+            "osmfish",
+            "starmap_mpfc",
+            "starmap_visual",
+            "xenium",
+        ],
+        "spatial_cortex": ["dlpfc", "published_labels"],
+        "spatial_gene_sets": ["gene_sets"],
+        "spatial_sections": ["SECTIONS", "section"],
+        "spatial_simulation": ["layered_tissue"],
+        "spatial_spots": ["breast", "her2st", "mouse_coronal", "mouse_hippocampus"],
     },
 )
