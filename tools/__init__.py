@@ -1,0 +1,1 @@
+"""Scripts that run the chapters and build the site and the course."""

@@ -1,0 +1,109 @@
+"""Run chapters with papermill: ``python -m tools.chapters refresh [SCRIPT ...]``."""
+
+import argparse
+import base64
+import copy
+import logging
+import os
+import re
+import sys
+import tempfile
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+import joblib
+import nbformat
+import papermill
+from nbformat import NotebookNode
+from nbval.plugin import coalesce_streams
+
+from tools import pairs
+
+CELL_SECONDS = 900
+
+
+def may_skip(error: str) -> bool:
+    """Say whether an error only means that real data are out of reach, and may be passed over."""
+    return "OfflineError" in error and os.environ.get("GRAPHOMICS_REQUIRE_DATA") != "1"
+
+
+def execute(script: Path, timeout: int = CELL_SECONDS) -> NotebookNode:
+    """Run a chapter in an empty folder, and return it with its outputs and nothing else added."""
+    os.environ.update(TQDM_DISABLE="1", JUPYTER_PREFER_ENV_PATH="1")
+    logging.getLogger("papermill").setLevel(logging.CRITICAL)
+    notebook = pairs.from_script(script)
+    with tempfile.TemporaryDirectory() as folder:
+        options = {"cwd": folder, "progress_bar": False, "execution_timeout": timeout}
+        executed = papermill.execute_notebook(copy.deepcopy(notebook), None, **options)
+    for cell, ran in zip(notebook.cells, executed.cells, strict=True):
+        if cell.cell_type == "code":
+            cell.outputs, cell.execution_count = coalesce_streams(ran.outputs), ran.execution_count
+    return notebook
+
+
+def _attempt(script: Path, root: Path, into: Path, timeout: int) -> tuple[Path, str, float, str]:
+    start, name = time.perf_counter(), script.relative_to(root)
+    try:
+        nbformat.write(execute(script, timeout), into / name.with_suffix(".ipynb"))
+        outcome, detail = "ran", ""
+    except Exception as error:
+        detail = re.sub(r"\x1b\[[0-9;]*m", "", f"{type(error).__name__}: {error}")
+        outcome = "skipped" if may_skip(getattr(error, "ename", "")) else "FAILED"
+    return name, outcome, time.perf_counter() - start, detail
+
+
+def run_all(
+    scripts: Sequence[Path], into: Path, root: Path = pairs.ROOT, timeout: int = CELL_SECONDS
+) -> None:
+    """Run chapters two at a time, writing notebooks below ``into``; exit if any of them fails."""
+    parallel = joblib.Parallel(min(2, len(scripts)), return_as="generator_unordered", batch_size=1)
+    attempts = parallel(joblib.delayed(_attempt)(each, root, into, timeout) for each in scripts)
+    outcomes: dict[str, list[str]] = {"ran": [], "skipped": [], "FAILED": []}
+    for number, (name, outcome, seconds, detail) in enumerate(attempts, 1):
+        print(f"[{number}/{len(scripts)}] {outcome} {name} ({seconds:.0f} s)", flush=True)
+        outcomes[outcome].append(f"  {name}")
+        if outcome == "FAILED":
+            print(detail, flush=True)
+    if outcomes["skipped"]:
+        print("No network and no cached data, so these chapters keep their stored outputs:")
+        print(*sorted(outcomes["skipped"]), sep="\n")
+    if outcomes["FAILED"]:
+        sys.exit("\n".join(["These chapters failed:", *outcomes["FAILED"]]))
+
+
+def unpack(path: Path, folder: Path) -> None:
+    """Save a notebook's figures as files and print its other outputs, for proofreading."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for number, cell in enumerate(nbformat.read(path, 4).cells):
+        for position, output in enumerate(cell.get("outputs", [])):
+            data = output.get("data", {})
+            frames = re.findall(r'base64,([^"]+)', data.get("text/html", ""))
+            images = [data["image/png"]] if "image/png" in data else frames[:1] + frames[-1:]
+            for frame, image in enumerate(images):
+                file = folder / f"{path.stem}_{number:02}_{position + frame}.png"
+                file.write_bytes(base64.b64decode(image))
+                print(f"[{number}] {file}")
+            if text := output.get("text") or data.get("text/plain"):
+                print(f"[{number}] {text.strip()}")
+
+
+def main() -> None:
+    """Rewrite the stored outputs of some or all chapters."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("action", choices=["refresh", "unpack"])
+    parser.add_argument("scripts", nargs="*", type=Path)
+    parser.add_argument("--figures", type=Path, help="save figures here, and print other outputs")
+    arguments = parser.parse_args()
+    scripts = [each.resolve().with_suffix(".py") for each in arguments.scripts] or pairs.scripts()
+    if arguments.action == "refresh":
+        for script in scripts:
+            pairs.fill_setup(script)
+        run_all(scripts, pairs.ROOT)
+    if folder := arguments.figures or (arguments.action == "unpack" and Path("_build/figures")):
+        for script in scripts:
+            unpack(script.with_suffix(".ipynb"), folder)
+
+
+if __name__ == "__main__":
+    main()
