@@ -1,0 +1,99 @@
+import io
+from pathlib import Path
+
+import openpyxl
+import pandas as pd
+import pytest
+from matplotlib.figure import Figure
+
+from graphomics.outputs import MANIFEST, Results, plain
+from graphomics.own_data import bullets, check_parameters, results_folder
+
+NAMES = ["=1+1", "@x", "-3", "007", "SEPT2", "é"]
+FRAME = pd.DataFrame({"=score": -1.5}, index=pd.Index(NAMES, name="gene"))
+
+
+def contents(folder):
+    return {p.name: p.read_text() for p in folder.iterdir() if p.name != MANIFEST}
+
+
+def test_names_stay_text_in_spreadsheets(tmp_path):
+    Results(tmp_path, ["a.csv", "a.xlsx"]).write({"a.csv": FRAME, "a.xlsx": {"genes": FRAME}})
+    back = pd.read_csv(tmp_path / "a.csv", dtype={"gene": str})
+    assert list(back["gene"]) == ["'=1+1", "'@x", "-3", "007", "SEPT2", "é"]
+    assert list(back["'=score"]) == [-1.5] * 6
+    cells = openpyxl.load_workbook(tmp_path / "a.xlsx")["genes"]["A"][1:]
+    assert [(cell.value, cell.data_type) for cell in cells] == [(name, "s") for name in NAMES]
+
+
+def test_names_stay_text_in_figures_and_pages():
+    figure = Figure()
+    axes = figure.subplots()
+    axes.plot([0, 1], label=plain(r"_$\nosuch$"))
+    assert len(axes.legend().get_texts()) == 1
+    figure.savefig(io.BytesIO())
+    assert not set("<*[") & set(bullets(["<b>*x*[y](z)"]))
+
+
+def test_a_second_run_replaces_the_first_and_nothing_else(tmp_path):
+    (tmp_path / "mine.txt").write_text("mine")
+    Results(tmp_path, ["a.txt", "b.txt"]).write({"a.txt": "1", "b.txt": "1"})
+    Results(tmp_path, ["a.txt", "b.txt"]).write({"a.txt": "2"})
+    assert contents(tmp_path) == {"mine.txt": "mine", "a.txt": "2"}
+
+
+def test_inputs_and_edited_or_foreign_files_are_refused_before_the_work(tmp_path):
+    Results(tmp_path, ["a.txt"]).write({"a.txt": "1"})
+    for inputs in ([tmp_path / "a.txt"], [tmp_path]):
+        with pytest.raises(ValueError, match="is an input"):
+            Results(tmp_path, ["a.txt"], inputs)
+    for name in ("a.txt", "b.txt"):
+        (tmp_path / name).write_text("edited")
+        with pytest.raises(ValueError, match="would be lost"):
+            Results(tmp_path, [name])
+    with pytest.raises(ValueError, match="Cannot write"):
+        Results(tmp_path / "a.txt" / "out", ["a.txt"])
+
+
+def test_a_failure_leaves_the_earlier_results_whole(tmp_path, monkeypatch):
+    results = Results(tmp_path, ["a.txt", "b.txt"])
+    results.write({"a.txt": "1", "b.txt": "1"})
+    with pytest.raises(ZeroDivisionError):
+        results.write({"a.txt": "2", "b.txt": lambda path: 1 / 0})
+    rename = Path.replace
+
+    def locked(source, target):
+        if source.match("new/b.txt"):
+            raise PermissionError
+        return rename(source, target)
+
+    monkeypatch.setattr(Path, "replace", locked)
+    with pytest.raises(PermissionError):
+        results.write({"a.txt": "2", "b.txt": "2"})
+    assert contents(tmp_path) == {"a.txt": "1", "b.txt": "1"}
+
+
+def test_the_default_folder_is_always_new(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    results_folder("", "links", example=False).mkdir()
+    assert results_folder("", "links", example=False) == Path("links_results_2")
+    assert tmp_path not in results_folder("", "links", example=True).resolve().parents
+
+
+def test_parameters_are_converted_in_place():
+    given = {"label": 1, "flag": "false", "fdr": "0.1", "seed": 3.0, "method": "Paper"}
+    check_parameters(given, label=str, flag=bool, fdr=float, seed=range(9), method=("paper",))
+    assert given == {"label": "1", "flag": False, "fdr": 0.1, "seed": 3, "method": "paper"}
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ({"seed": 0, "In": ["# Parameters\nsead = 1\n"]}, "no parameter 'sead'. Did you mean"),
+        ({"seed": 1.5}, "whole number"),
+        ({"seed": -1}, "from 0 to 8"),
+    ],
+)
+def test_bad_parameters(given, message):
+    with pytest.raises(ValueError, match=message):
+        check_parameters(given, seed=range(9))
