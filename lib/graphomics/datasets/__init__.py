@@ -7,6 +7,22 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
     __name__,
     submod_attrs={
         "catalogue": ["OfflineError", "cache_folder", "fetch", "fetch_all"],
+        "connectome": ["abide", "beijing", "fmri_slice", "neuromark_domains"],
+        "connectome_simulation": [
+            "coupled_precision",
+            "simulate_cohort",
+            "simulate_slice",
+            "true_couplings",
+        ],
+        "links_graphs": [
+            "blogcatalog",
+            "ckm",
+            "companion_plants",
+            "protein_interactions",
+            "vu_companions",
+        ],
+        "links_names": ["plant_families"],
+        "links_simulation": ["planted_links", "type_shift"],
         "spatial_cells": [
             "baristaseq",
             "merfish",
