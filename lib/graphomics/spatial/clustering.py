@@ -11,7 +11,8 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.neighbors import NearestNeighbors
+
+from graphomics.spatial.graphs import adjacency, nearest
 
 
 @dataclass(frozen=True)
@@ -148,21 +149,14 @@ def tied_mixture(
     return replace(best, means=best.means + centre)
 
 
-def _nearest(features: np.ndarray, neighbours: int) -> sparse.csr_array:
-    """Distances to each row's nearest others. As in scanpy and Seurat, the count includes self."""
-    others = max(min(neighbours, len(features)) - 1, 1)
-    search = NearestNeighbors(n_neighbors=others).fit(features)
-    return sparse.csr_array(search.kneighbors_graph(mode="distance"))
-
-
 def fuzzy_graph(features: np.ndarray, neighbours: int = 15) -> sparse.csr_array:
     """Build the (N, N) neighbour graph of UMAP and scanpy from (N, D) features.
 
     A row's nearest neighbour weighs 1, and the rest decay at a rate that makes the row sum to
-    log2(neighbours). The two directions of an edge combine as a + b - ab.
+    log2(neighbours). The two directions of an edge combine as a + b - ab. As in scanpy, a row
+    counts as one of its own neighbours.
     """
-    graph = _nearest(features, neighbours)
-    distances = graph.data.reshape(len(features), -1)
+    distances, rows = nearest(features, max(neighbours - 1, 1))
     closest = np.where(distances > 0, distances, np.inf).min(axis=1, keepdims=True)
     gaps = np.maximum(distances - closest, 0)
     gaps /= np.maximum(gaps.max(axis=1, keepdims=True), 1e-300)
@@ -171,7 +165,7 @@ def fuzzy_graph(features: np.ndarray, neighbours: int = 15) -> sparse.csr_array:
     for step in 8 / 2 ** np.arange(18):  # bisection, for all rows at once
         weights = np.exp(-np.minimum(gaps * np.exp(log_rate), 50))
         log_rate += step * np.sign(weights.sum(axis=1, keepdims=True) - target)
-    graph.data = weights.ravel()
+    graph = sparse.csr_array(adjacency(rows, weights))
     return sparse.csr_array(graph + graph.T - graph * graph.T)
 
 
@@ -179,9 +173,7 @@ def shared_neighbour_graph(
     features: np.ndarray, neighbours: int = 20, prune: float = 1 / 15
 ) -> sparse.csr_array:
     """Build Seurat's (N, N) graph: the Jaccard overlap of neighbourhoods, if at least `prune`."""
-    member = _nearest(features, neighbours)
-    member.data[:] = 1
-    member = member + sparse.eye_array(len(features))
+    member = adjacency(nearest(features, max(neighbours - 1, 1))[1]) + sparse.eye(len(features))
     overlap = sparse.csr_array(member @ member.T)
     overlap.data /= 2 * member[[0]].sum() - overlap.data
     overlap.setdiag(0)

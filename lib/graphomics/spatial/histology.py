@@ -1,19 +1,16 @@
 """Features of the stained image around each spot, with no pretrained network."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from scipy import sparse
-from scipy.spatial import KDTree
 from sklearn.preprocessing import normalize
 
-if TYPE_CHECKING:
-    from graphomics.spatial.tissue import Tissue
+from graphomics.spatial.graphs import adjacency, nearest
+from graphomics.spatial.tissue import Tissue
 
 SAMPLES = 15  # a wider tile is sampled on a grid of this many pixels a side
 
 
-def tiles(tissue: "Tissue", width: float | None = None) -> np.ndarray:
+def tiles(tissue: Tissue, width: float | None = None) -> np.ndarray:
     """Cut a square of the image around each spot, as (N, side, side, channels) values.
 
     `width` is in the units of the coordinates, and by default the usual gap between spots.
@@ -32,7 +29,7 @@ def tiles(tissue: "Tissue", width: float | None = None) -> np.ndarray:
             "factor, and that the coordinates are pixels in the order x, y."
         )
     if width is None:
-        width = np.median(KDTree(tissue.coordinates).query(tissue.coordinates, k=2)[0][:, 1])
+        width = np.median(nearest(tissue.coordinates, 1)[0])
     reach = max(round(width * tissue.image_scale / 2), 1)
     offsets = np.rint(np.linspace(-reach, reach, min(2 * reach + 1, SAMPLES))).astype(int)
     rows = np.clip(centres[:, :1] + offsets, 0, image.shape[0] - 1)
@@ -40,7 +37,7 @@ def tiles(tissue: "Tissue", width: float | None = None) -> np.ndarray:
     return image[rows[:, :, None], columns[:, None, :]].astype(np.float32)
 
 
-def tile_features(tissue: "Tissue", width: float | None = None) -> np.ndarray:
+def tile_features(tissue: Tissue, width: float | None = None) -> np.ndarray:
     """Describe each spot's tile by its colour and texture, as (N, F) z-scores.
 
     Per channel: the mean, the spread, three quantiles, and the mean absolute difference between
@@ -59,8 +56,8 @@ def tile_features(tissue: "Tissue", width: float | None = None) -> np.ndarray:
 
 
 def similar_neighbours(
-    tissue: "Tissue", components: np.ndarray, ranks: slice = slice(0, 3), candidates: int = 30
-) -> sparse.csr_array:
+    tissue: Tissue, components: np.ndarray, ranks: slice = slice(0, 3), candidates: int = 30
+) -> sparse.csr_matrix:
     """Weigh each spot's best matches among its nearest spots, as (N, N) rows that sum to 1.
 
     A match is the correlation of two spots' (N, D) expression `components` times the cosine of
@@ -69,14 +66,11 @@ def similar_neighbours(
     """
     looks = normalize(tile_features(tissue))
     profiles = normalize(components - components.mean(axis=1, keepdims=True))
-    n = len(looks)
-    near = KDTree(tissue.coordinates).query(tissue.coordinates, k=min(candidates, n))[1]
+    near = np.column_stack([np.arange(len(looks)), nearest(tissue.coordinates, candidates - 1)[1]])
     match = np.ones(near.shape)
     for view in (looks, profiles):
         match *= np.column_stack([(view * view[column]).sum(axis=1) for column in near.T]).clip(0)
     best = np.argsort(-match, axis=1, kind="stable")[:, ranks]
     weights, spots = np.take_along_axis(match, best, 1), np.take_along_axis(near, best, 1)
-    rows = np.repeat(np.arange(n), best.shape[1])
-    graph = sparse.csr_array((weights.ravel(), (rows, spots.ravel())), shape=(n, n))
-    alone = sparse.diags_array((weights.sum(axis=1) == 0).astype(float))
-    return sparse.csr_array(normalize(graph + alone, norm="l1"))
+    alone = sparse.diags_array((weights.sum(axis=1) == 0).astype(np.float32))
+    return normalize(adjacency(spots, weights) + alone, norm="l1")

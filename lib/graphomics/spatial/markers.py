@@ -2,10 +2,12 @@
 
 import numpy as np
 import pandas as pd
+from anndata import AnnData
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-Matrix = np.ndarray | sparse.csr_array
+from graphomics.spatial.preprocess import log_expression
+from graphomics.spatial.tissue import Matrix, column_codes, recorded_tissue
 
 
 def _dense(matrix: Matrix) -> np.ndarray:
@@ -85,3 +87,23 @@ def spatial_variability(matrix: Matrix, coordinates: np.ndarray) -> np.ndarray:
 def spatially_variable(matrix: Matrix, coordinates: np.ndarray, top: int = 3000) -> np.ndarray:
     """Give the columns of the `top` genes by `spatial_variability`, in their original order."""
     return np.sort(np.argsort(-spatial_variability(matrix, coordinates), kind="stable")[:top])
+
+
+def marker_genes(
+    adata: AnnData,
+    key: str = "domain",
+    top: int = 10,
+    *,
+    section_key: str | None = None,
+    layer: str | None = None,
+    scale: str | None = None,
+) -> pd.DataFrame:
+    """List the `top` marker genes of each domain in ``obs[key]``, on the log scale.
+
+    The options are as in `find_domains`, and by default as it recorded them for ``key``.
+    The columns are domain, gene, score (Welch's t), difference, detected_in and detected_out.
+    """
+    tissue = recorded_tissue(adata, key, section_key=section_key, layer=layer, scale=scale)
+    column_codes(adata, key)
+    ranked = rank_markers(log_expression(tissue), adata.obs[key], tissue.genes, top)
+    return ranked.drop(columns="column")

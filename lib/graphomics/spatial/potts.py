@@ -1,8 +1,13 @@
 """Samplers for the Potts model: P(z) is proportional to exp(beta x agreeing edges + evidence)."""
 
+from collections.abc import Iterator
+
 import numba
 import numpy as np
 from scipy import sparse
+
+from graphomics.progress import progress
+from graphomics.spatial.clustering import most_probable
 
 
 def agreement(labels: np.ndarray, graph: sparse.csr_array) -> float:
@@ -148,3 +153,19 @@ def draw_rows(weights: np.ndarray, uniforms: np.ndarray) -> np.ndarray:
     for row in range(len(weights)):
         drawn[row] = _pick(weights[row], uniforms[row])
     return drawn
+
+
+def posterior_mode(
+    chain: Iterator[np.ndarray], n_labels: int, sweeps: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Give each spot's commonest label in the second half of a chain's sweeps, and its share."""
+    if sweeps < 2:
+        raise ValueError(f"sweeps must be at least 2, not {sweeps}.")
+    first = next(chain)
+    spots, counts = np.arange(len(first)), np.zeros((len(first), n_labels))
+    for sweep in progress(range(1, sweeps), "Sampling"):
+        labels = next(chain)
+        if sweep >= sweeps // 2:
+            counts[spots, labels] += 1
+    mode = most_probable(counts)
+    return mode, counts[spots, mode] / counts[0].sum()

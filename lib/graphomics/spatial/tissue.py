@@ -171,3 +171,19 @@ def as_tissue(
             raise ValueError("The matrix has negative values, so it cannot hold counts.")
         scale = scale or found
     return Tissue(matrix, scale, coordinates, genes, section, *stored_image(adata))
+
+
+def recorded_tissue(adata: AnnData, key: str, **given: str | None) -> Tissue:
+    """Read the genes as ``find_domains`` did for ``obs[key]``, unless other options are given."""
+    options = {name: value for name, value in given.items() if value is not None}
+    record = adata.uns.get(key, {})
+    if hasattr(record, "get") and "method" in record:
+        same_matrix = "use_rep" not in record and "layer" not in options
+        names = ("section_key", "layer", "scale") if same_matrix else ("section_key",)
+        options = {name: record.get(name) for name in names} | options
+    return as_tissue(adata, **options)
+
+
+def column_codes(adata: AnnData, key: str) -> np.ndarray:
+    """Number the values of a column of ``obs`` from 0, as (N,) codes; a missing value is -1."""
+    return pd.factorize(_entry(adata, "obs", key))[0]

@@ -16,6 +16,13 @@ class Method(NamedTuple):
 
 
 METHODS = {
+    "louvain": Method("nonspatial.louvain", 1),
+    "leiden": Method("nonspatial.leiden", 1),
+    "seurat": Method("nonspatial.seurat", 1),
+    "stlearn": Method("stlearn.stlearn", 1),
+    "banksy": Method("banksy.banksy", 1),
+    "bayesspace": Method("bayesspace.bayesspace", 1),
+    "bass": Method("bass.bass", 1),
     "spamgcn": Method("spamgcn.spamgcn", 1),
 }
 DEFAULT = "spamgcn"
