@@ -7,6 +7,8 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
     __name__,
     submod_attrs={
         "catalogue": ["OfflineError", "cache_folder", "fetch", "fetch_all"],
+        "timecourse": ["izgi", "motrpac"],
+        "timecourse_simulation": ["simulate_timecourse"],
         "connectome": ["abide", "beijing", "fmri_slice", "neuromark_domains"],
         "connectome_simulation": [
             "coupled_precision",

@@ -1,0 +1,1 @@
+"""The six methods that the GNN-PPI paper compares itself with."""
