@@ -30,8 +30,9 @@ def draw_gaussians(
     noise = rng.standard_normal(sums.shape) / np.sqrt(certainty)
     means = (sums @ axes * strength / certainty + noise) @ axes.T
 
-    residuals = features * np.sqrt(member @ np.ones(len(means)))[:, None] - np.sqrt(member) @ means
-    scale = np.linalg.inv(VAGUE * np.eye(dimensions) + residuals.T @ residuals)
+    weighted = features * np.sqrt(member @ np.ones(len(means)))[:, None]
+    scatter = weighted.T @ weighted - sums.T @ means - means.T @ sums + (means.T * sizes) @ means
+    scale = np.linalg.inv(VAGUE * np.eye(dimensions) + scatter)
     return means, np.atleast_2d(stats.wishart.rvs(n + 1, scale, random_state=rng))
 
 

@@ -56,19 +56,26 @@ def tile_features(tissue: Tissue, width: float | None = None) -> np.ndarray:
 
 
 def similar_neighbours(
-    tissue: Tissue, components: np.ndarray, ranks: slice = slice(0, 3), candidates: int = 30
+    tissue: Tissue,
+    components: np.ndarray,
+    ranks: slice = slice(0, 3),
+    candidates: int = 30,
+    image: bool = True,
 ) -> sparse.csr_matrix:
     """Weigh each spot's best matches among its nearest spots, as (N, N) rows that sum to 1.
 
     A match is the correlation of two spots' (N, D) expression `components` times the cosine of
     their tile features, each floored at zero. `ranks` picks the matches to keep, best first. The
-    best is the spot itself, which also takes the whole row if nothing else matches.
+    best is the spot itself, which also takes the whole row if nothing else matches. With
+    ``image=False`` expression alone decides.
     """
-    looks = normalize(tile_features(tissue))
-    profiles = normalize(components - components.mean(axis=1, keepdims=True))
-    near = np.column_stack([np.arange(len(looks)), nearest(tissue.coordinates, candidates - 1)[1]])
+    views = [components - components.mean(axis=1, keepdims=True)]
+    views += [tile_features(tissue)] if image else []
+    near = np.column_stack(
+        [np.arange(len(components)), nearest(tissue.coordinates, candidates - 1)[1]]
+    )
     match = np.ones(near.shape)
-    for view in (looks, profiles):
+    for view in map(normalize, views):
         match *= np.column_stack([(view * view[column]).sum(axis=1) for column in near.T]).clip(0)
     best = np.argsort(-match, axis=1, kind="stable")[:, ranks]
     weights, spots = np.take_along_axis(match, best, 1), np.take_along_axis(near, best, 1)

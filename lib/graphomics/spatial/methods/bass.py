@@ -1,13 +1,14 @@
 """BASS: domains are mixtures of cell types, and cell types are Gaussians in expression."""
 
+import itertools
 from collections.abc import Iterator
 
 import numpy as np
 from scipy import sparse
 
-from graphomics.spatial.clustering import kmeans, tied_mixture
+from graphomics.spatial.clustering import kmeans
 from graphomics.spatial.conjugate import draw_gaussians, squared_distances, standardised
-from graphomics.spatial.graphs import knn_graph
+from graphomics.spatial.graphs import knn_graph, smooth
 from graphomics.spatial.lattice import lattice_graph
 from graphomics.spatial.markers import spatially_variable
 from graphomics.spatial.potts import (
@@ -46,7 +47,7 @@ def bass_chain(
     n, shape = len(features), (domains.max() + 1, types.max() + 1)
     one_hot, precision = np.eye(shape[1]), np.eye(features.shape[1])
     beta, prior_draw, no_evidence = 1.0, domains, np.zeros((n, shape[0]))
-    while True:
+    for sweep in itertools.count(1):
         means, precision = draw_gaussians(features, one_hot.take(types, axis=0), precision, rng)
         compositions = draw_compositions(domains, types, shape, rng)
         distances = squared_distances(features, means, precision)
@@ -55,10 +56,10 @@ def bass_chain(
         domains = swendsen_wang(domains, evidence, graph, beta, rng)
         domains = gibbs_sweep(domains, evidence, graph, beta, rng)
         types = draw_rows(fits * compositions.take(domains, axis=0), rng.random(n))
-        if tuning > 0:
+        if sweep <= tuning:
             prior_draw = swendsen_wang(prior_draw, no_evidence, graph, beta, rng)
             slope = (agreement(domains, graph) - agreement(prior_draw, graph)) / n
-            beta, tuning = float(np.clip(beta + 0.1 * slope, 0, 4)), tuning - 1
+            beta = float(np.clip(beta + 0.1 * slope / np.sqrt(sweep), 0, 4))
         yield domains, types, beta
 
 
@@ -68,29 +69,26 @@ def bass(
     seed: int = 0,
     *,
     n_types: int = 20,
-    sweeps: int = 2000,
+    sweeps: int = 1000,
     n_genes: int = 3000,
     n_components: int = 20,
 ) -> Domains:
     """Give each cell its commonest domain over the second half of the sweeps.
 
-    Single cells get scaled genes and a k-means start; spots on a grid get unscaled genes and a
-    mixture start, as in the authors' analyses. The types' means have a vague prior, where the
-    original shrinks them, and the original runs 7,000 sweeps.
+    Genes are scaled for single cells and not for spots on a grid, as in the authors' analyses.
+    The original runs 7,000 sweeps from clusters of unsmoothed expression; a short chain loses
+    domains from that start, so this one starts from clusters of smoothed expression. The types'
+    means have a vague prior, where the original shrinks them.
     """
-    grid = lattice_graph(tissue.coordinates) is not None
     genes = log_expression(tissue)
     if tissue.scale != "features":
         genes = genes[:, spatially_variable(genes, tissue.coordinates, n_genes)]
-        genes = genes if grid else scale_genes(genes, clip=None)
+        if lattice_graph(tissue.coordinates) is None:
+            genes = scale_genes(genes, clip=None)
     features = principal_components(genes, n_components, seed)
-    domains, types = (
-        tied_mixture(features, k, seed, starts=3).labels
-        if grid
-        else kmeans(features, k, seed, starts=3)
-        for k in (n_domains, min(n_types, len(features) // 2))
-    )
     graph, rng = knn_graph(tissue.coordinates, 4).astype(np.float64), np.random.default_rng(seed)
+    domains = kmeans(smooth(features, graph, 5), n_domains, seed)
+    types = kmeans(features, min(n_types, len(features) // 2), seed, starts=3)
     chain = bass_chain(standardised(features), graph, domains, types, sweeps // 2, rng)
     labels, confidence = posterior_mode((state[0] for state in chain), n_domains, sweeps)
     return Domains(labels, features, confidence)

@@ -52,7 +52,7 @@ def bayesspace(
     seed: int = 0,
     *,
     gamma: float | None = None,
-    sweeps: int = 2000,
+    sweeps: int = 1000,
     n_genes: int = 2000,
     n_components: int = 15,
 ) -> Domains:
