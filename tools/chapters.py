@@ -17,6 +17,7 @@ import nbformat
 import papermill
 from nbformat import NotebookNode
 from nbval.plugin import coalesce_streams
+from traitlets.config import Config
 
 from tools import pairs
 
@@ -35,7 +36,10 @@ def execute(script: Path, timeout: int = CELL_SECONDS) -> NotebookNode:
     notebook = pairs.from_script(script)
     with tempfile.TemporaryDirectory() as folder:
         options = {"cwd": folder, "progress_bar": False, "execution_timeout": timeout}
-        executed = papermill.execute_notebook(copy.deepcopy(notebook), None, **options)
+        sockets = Config(KernelManager={"transport": "ipc", "ip": f"{folder}/.kernel"})  # no port
+        executed = papermill.execute_notebook(
+            copy.deepcopy(notebook), None, config=sockets, **options
+        )
     for cell, ran in zip(notebook.cells, executed.cells, strict=True):
         if cell.cell_type == "code":
             cell.outputs, cell.execution_count = coalesce_streams(ran.outputs), ran.execution_count
