@@ -46,6 +46,7 @@ def self_train(
     refresh: int = 20,
     tolerance: float = 0.0,
     clip: float | None = None,
+    steady: Callable[[], Tensor] | None = None,
 ) -> None:
     """Minimise a model's own loss plus ``weight`` times the DEC loss.
 
@@ -59,12 +60,15 @@ def self_train(
         Epochs between updates of the target.
     tolerance
         Stop once less than this share of labels changes between two updates.
+    steady
+        Returns q free of dropout and sampling, for the target of a model that uses them.
     """
     labels = None
     for epoch in progress(range(epochs), "Clustering"):
         q, own_loss = forward()
         if epoch % refresh == 0:
-            target, before, labels = target_distribution(q), labels, q.argmax(dim=1)
+            clean = steady() if steady else q
+            target, before, labels = target_distribution(clean), labels, clean.argmax(dim=1)
             if before is not None and (labels != before).float().mean() < tolerance:
                 return
         step(optimiser, own_loss + weight * dec_loss(target, q), clip)

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from graphomics.spatial.operators import Operator, squared_norm
+from graphomics.spatial.operators import Operator, gram, squared_norm
 
 
 def glorot(rows: int, columns: int, device: str = "cpu") -> Tensor:
@@ -33,5 +33,5 @@ def reconstruction_loss(
         hidden = torch.cat([hidden, torch.ones_like(hidden[:, :1])], dim=1)
         weight = torch.cat([weight, bias[None]])
     cross = (hidden * (genes @ weight.T if projected is None else projected)).sum()
-    rebuilt = ((hidden.T @ hidden) * (weight @ weight.T)).sum()
+    rebuilt = (gram(hidden) * gram(weight.T)).sum()
     return (squared_norm(genes) - 2 * cross + rebuilt) / len(hidden)

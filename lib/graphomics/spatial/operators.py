@@ -13,7 +13,8 @@ from graphomics.spatial.tissue import Matrix
 Rows = tuple[Tensor, Tensor, Tensor]  # CSR columns, row starts and values
 
 
-def _times(rows: Rows, dense: Tensor) -> Tensor:
+def sparse_product(rows: Rows, dense: Tensor) -> Tensor:
+    """Multiply a CSR (N, M) matrix by an (M, D) tensor."""
     # A weighted bag of embeddings is a CSR product, and faster than torch's own on a CPU.
     columns, starts, values = rows
     options: dict[str, Any] = {"mode": "sum", "include_last_offset": True}
@@ -24,11 +25,11 @@ class _Product(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, matrix: "SparseOperator", dense: Tensor) -> Tensor:
         ctx.matrix = matrix
-        return _times(matrix.rows, dense.detach())
+        return sparse_product(matrix.rows, dense.detach())
 
     @staticmethod
     def backward(ctx: Any, *gradients: Tensor) -> tuple[None, Tensor]:
-        return None, _times(ctx.matrix.transposed, gradients[0])
+        return None, sparse_product(ctx.matrix.transposed, gradients[0])
 
 
 class SparseOperator:
@@ -62,6 +63,22 @@ def as_tensor(array: np.ndarray, device: str = "cpu") -> Tensor:
 def as_operator(matrix: Matrix, device: str = "cpu") -> Operator:
     """Prepare a sparse or dense (N, M) matrix for ``@`` with tensors."""
     return SparseOperator(matrix, device) if sparse.issparse(matrix) else as_tensor(matrix, device)
+
+
+class _Gram(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, matrix: Tensor) -> Tensor:
+        ctx.save_for_backward(matrix)
+        return matrix.T @ matrix
+
+    @staticmethod
+    def backward(ctx: Any, *gradients: Tensor) -> Tensor:
+        return ctx.saved_tensors[0] @ (gradients[0] + gradients[0].T)
+
+
+def gram(matrix: Tensor) -> Tensor:
+    """Return H'H for H (N, D), with a gradient that takes one product instead of two."""
+    return _Gram.apply(matrix)
 
 
 def squared_norm(matrix: Operator) -> Tensor:

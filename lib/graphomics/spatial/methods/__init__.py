@@ -24,6 +24,17 @@ METHODS = {
     "bayesspace": Method("bayesspace.bayesspace", 1),
     "bass": Method("bass.bass", 1),
     "spamgcn": Method("spamgcn.spamgcn", 1),
+    "spagcn": Method("spagcn.spagcn", 1),
+    "spagcn-he": Method("spagcn.spagcn_he", 1),
+    "stagate": Method("stagate.stagate", 1),
+    "graphst": Method("graphst.graphst", 1),
+    "sedr": Method("sedr.sedr", 1),
+    "const": Method("const.const", 1),
+    "deepst": Method("deepst.deepst", 1),
+    "efnst": Method("efnst.efnst", 1),
+    "ccst": Method("ccst.ccst", 1),
+    "scan-it": Method("scan_it.scan_it", 1),
+    "spaceflow": Method("spaceflow.spaceflow", 1),
 }
 DEFAULT = "spamgcn"
 

@@ -1,0 +1,63 @@
+"""conST (Zong et al. 2022): SEDR's autoencoder, then DEC with contrasts at three levels.
+
+Departures, besides SEDR's: no image and no stored weights, as in the benchmark; InfoNCE on a
+sample of spots; and the spot-cluster term uses DEC's first clusters. No edge is dropped from the
+views, since the dense code that they contrast never sees an edge.
+"""
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import cross_entropy, normalize
+
+from graphomics.spatial.clustering import leiden
+from graphomics.spatial.dec import cluster_centres
+from graphomics.spatial.dgi import contrast, shuffled
+from graphomics.spatial.gcn import glorot
+from graphomics.spatial.inputs import linear_components
+from graphomics.spatial.methods.sedr import pretrain
+from graphomics.spatial.tissue import Domains, Tissue
+from graphomics.spatial.training import seeded
+from graphomics.spatial.vgae import sharpen
+
+BATCH = 256
+
+
+def info_nce(first: Tensor, second: Tensor, temperature: float = 0.5) -> Tensor:
+    """Return the loss of picking out each row's twin, by cosine, among two (B, D) views."""
+    views = normalize(torch.cat([first, second]))
+    similarity = (views @ views.T / temperature).fill_diagonal_(-torch.inf)
+    twins = torch.arange(len(views), device=views.device).roll(len(first))
+    return cross_entropy(similarity, twins)
+
+
+def const(
+    tissue: Tissue,
+    n_domains: int,
+    seed: int = 0,
+    *,
+    epochs: int = 200,
+    dec_epochs: int = 200,
+    device: str = "cpu",
+) -> Domains:
+    """Find domains by conST."""
+    components = linear_components(tissue, 300, seed)
+    with seeded(seed, device):
+        model, optimiser, start = pretrain(tissue, components, epochs, seed, device)
+        head = nn.Sequential(nn.Linear(20, 40), nn.ELU(), nn.Linear(40, 20)).to(device)
+        judges = [glorot(20, 20, device) for _ in range(2)]
+        optimiser.add_param_group({"params": [*head.parameters(), *judges]})
+        features = model.features
+
+        def forward() -> tuple[Tensor, Tensor]:
+            batch = features[torch.randperm(len(features), device=device)[:BATCH]]
+            masks = (torch.rand_like(batch[0]) > share for share in (0.2, 0.3))
+            twins = info_nce(*(head(model.dense(batch * mask)) for mask in masks))
+            embedding = model()[0]
+            code = embedding[:, :20]
+            fake = shuffled(code)  # a dense encoder gives shuffled spots their shuffled codes
+            whole = contrast(code, fake, code.mean(dim=0).sigmoid(), judges[0])
+            own = contrast(code, fake, cluster_centres(code, start)[start].sigmoid(), judges[1])
+            return embedding, 0.3 * twins + 0.1 * whole + own
+
+        embedding = sharpen(model, forward, optimiser, start, dec_epochs, 10)
+    return Domains(leiden(embedding, n_domains, seed, neighbours=20), embedding)

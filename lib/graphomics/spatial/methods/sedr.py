@@ -1,0 +1,50 @@
+"""SEDR (Xu et al. 2024), as the benchmark ran it: a variational graph autoencoder, then DEC.
+
+Departures: a linear output layer, and an edge loss on sampled pairs.
+"""
+
+from functools import partial
+
+import numpy as np
+import torch
+
+from graphomics.spatial.attention import edge_list
+from graphomics.spatial.clustering import kmeans, leiden
+from graphomics.spatial.graphs import knn_graph, propagation
+from graphomics.spatial.inputs import linear_components
+from graphomics.spatial.operators import as_operator, as_tensor
+from graphomics.spatial.tissue import Domains, Tissue
+from graphomics.spatial.training import minimise, seeded
+from graphomics.spatial.vgae import Convolution, GraphAutoencoder, sharpen
+
+WEIGHTS = (10, 0.1)  # of the features and of the graph
+
+
+def pretrain(
+    tissue: Tissue, components: np.ndarray, epochs: int, seed: int, device: str
+) -> tuple[GraphAutoencoder, torch.optim.Optimizer, np.ndarray]:
+    """Train on (N, D) components; return the model, its optimiser and DEC's (N,) first labels."""
+    graph = knn_graph(tissue.coordinates, 10)
+    layer = partial(Convolution, as_operator(propagation(graph), device))
+    model = GraphAutoencoder(as_tensor(components, device), edge_list(graph, device), layer, 100)
+    optimiser = torch.optim.Adam(model.parameters(), 0.01, weight_decay=0.01, fused=True)
+    minimise(lambda: model.loss(*WEIGHTS)[1], optimiser, epochs)
+    clusters = min(10, len(components) // 2)  # the original's ten, whatever the number of domains
+    return model, optimiser, kmeans(model.embed().cpu().numpy(), clusters, seed)
+
+
+def sedr(
+    tissue: Tissue,
+    n_domains: int,
+    seed: int = 0,
+    *,
+    epochs: int = 200,
+    dec_epochs: int = 200,
+    device: str = "cpu",
+) -> Domains:
+    """Find domains by SEDR."""
+    components = linear_components(tissue, 200, seed)
+    with seeded(seed, device):
+        model, optimiser, start = pretrain(tissue, components, epochs, seed, device)
+        embedding = sharpen(model, lambda: model.loss(*WEIGHTS), optimiser, start, dec_epochs, 10)
+    return Domains(leiden(embedding, n_domains, seed, neighbours=20), embedding)

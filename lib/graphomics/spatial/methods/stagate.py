@@ -1,0 +1,62 @@
+"""STAGATE (Dong and Zhang 2022): an autoencoder whose spots attend to their neighbours.
+
+Departures: a narrower hidden layer and fewer, longer steps.
+"""
+
+import torch
+from torch import Tensor
+from torch.nn.functional import elu
+
+from graphomics.spatial.attention import Edges, aggregate, attention, edge_list
+from graphomics.spatial.clustering import tied_mixture
+from graphomics.spatial.gcn import glorot, reconstruction_loss
+from graphomics.spatial.graphs import radius_graph
+from graphomics.spatial.inputs import unit_features
+from graphomics.spatial.operators import Operator, as_operator
+from graphomics.spatial.preprocess import variable_expression
+from graphomics.spatial.tissue import Domains, Tissue
+from graphomics.spatial.training import minimise, seeded
+
+DECAY = 2e-4  # the original's 1e-4 acts twice on each weight, in the encoder and in the decoder
+
+
+def autoencode(
+    genes: Operator, edges: Edges, outer: Tensor, inner: Tensor, ears: Tensor
+) -> tuple[Tensor, Tensor, Tensor]:
+    """Return the (N, 30) embedding, the (E,) attention and the mean squared error.
+
+    The genes are (N, G), ``outer`` (G, D), ``inner`` (D, 30) and the attention vectors ``ears``
+    (D, 2). The decoder reuses the attention and the transposed weights.
+    """
+    projected = genes @ outer
+    weights = attention(edges, projected @ ears)
+    embedding = elu(aggregate(edges, weights, projected)) @ inner
+    hidden = elu(aggregate(edges, weights, embedding) @ inner.T)
+    error = reconstruction_loss(genes, hidden, outer.T, projected=projected) / len(outer)
+    return embedding, weights, error
+
+
+def stagate(
+    tissue: Tissue,
+    n_domains: int,
+    seed: int = 0,
+    *,
+    width: int = 128,
+    epochs: int = 300,
+    rate: float = 2e-3,
+    neighbours: int = 6,
+    device: str = "cpu",
+) -> Domains:
+    """Find domains by STAGATE; ``width=512, epochs=1000, rate=2e-3`` is the original's size."""
+    expression = variable_expression(tissue, 3000, depth=1e4)
+    if tissue.scale == "features":
+        expression = unit_features(expression)
+    with seeded(seed, device):
+        genes = as_operator(expression, device)
+        edges = edge_list(radius_graph(tissue.coordinates, neighbours), device)
+        shapes = [(expression.shape[1], width), (width, 30), (width, 2)]
+        parameters = [glorot(*shape, device) for shape in shapes]
+        optimiser = torch.optim.Adam(parameters, rate, weight_decay=DECAY, fused=True)
+        minimise(lambda: autoencode(genes, edges, *parameters)[2], optimiser, epochs, clip=5)
+        embedding = autoencode(genes, edges, *parameters)[0].detach().cpu().numpy()
+    return Domains(tied_mixture(embedding, n_domains, seed).labels, embedding)
