@@ -1,5 +1,6 @@
 """The whole-transcriptome downloads behind ``full=True``."""
 
+import io
 import tarfile
 from importlib.resources import files
 from pathlib import Path
@@ -44,7 +45,7 @@ def full_visium(dataset: str) -> AnnData:
             stream = archive.extractfile(members[name]) if name in members else None
             if stream is None:
                 raise ValueError(f"{archive.name!r} holds no {name}.")
-            return stream
+            return io.BytesIO(stream.read())
 
         set_positions(adata, tenx.read_positions(read("tissue_positions_list.csv")))
         image = tenx.read_image(read("tissue_lowres_image.png"))
