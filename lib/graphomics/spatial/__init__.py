@@ -11,5 +11,6 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
         "methods": ["METHODS"],
         "metrics": ["score_domains"],
         "plots": ["domain_map", "match_colours"],
+        "reading": ["read_tissue"],
     },
 )
