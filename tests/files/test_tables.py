@@ -48,15 +48,6 @@ ORDINARY = {
 }
 
 
-@pytest.fixture
-def write(tmp_path):
-    def write(content, name="data.csv"):
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return tmp_path / name
-
-    return write
-
-
 def assert_clean(path):
     found = read_matrix(path)
     assert list(found.rows) == IDS

@@ -1,7 +1,7 @@
 """Find the table in a file: below any title, above any totals, and as wide as its header."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 
@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphomics.tables.names import key, listing
-from graphomics.tables.numerals import is_missing, is_number
+from graphomics.tables.numerals import is_text
 from graphomics.tables.source import SAMPLE_ROWS, SEP, Row, Source
 
 BLOCK_CELLS = 500_000
@@ -19,14 +19,16 @@ TOTALS = {"total", "totals", "sum", "grandtotal"}
 
 def cells_of(row: str) -> list[str]:
     """A row's cells without their padding, up to the last one that holds anything."""
-    cells = [cell.strip() for cell in row.split(SEP)]
-    while cells and not cells[-1]:
-        cells.pop()
-    return cells
+    return list(map(str.strip, row.rstrip().split(SEP)))  # SEP counts as white space
+
+
+def width_of(row: str) -> int:
+    """How many cells a row has, up to the last one that holds anything."""
+    return row.rstrip().count(SEP) + 1
 
 
 def _is_blank(row: str) -> bool:
-    return not row.strip()  # SEP counts as white space
+    return not row or row.isspace()
 
 
 @dataclass
@@ -42,9 +44,9 @@ class Layout:
     def header(self) -> list[str]:
         """The first row as names, with a blank one added where R leaves out the corner cell."""
         names = cells_of(self.first[1])
-        below = [cells_of(row) for _, row in self.sample]
-        longer = sum(len(cells) == len(names) + 1 for cells in below)
-        if 2 * longer > len(below) and len({cells[0] for cells in below}) > len(below) / 2:
+        longer = sum(width_of(row) == len(names) + 1 for _, row in self.sample)
+        distinct = len({row.partition(SEP)[0] for _, row in self.sample})
+        if 2 * min(longer, distinct) > len(self.sample):
             if self.source.delimiter and self.first[1].count(SEP) < self.sample[0][1].count(SEP):
                 return ["", *names]
             return [*names, ""]
@@ -97,7 +99,7 @@ class Layout:
         for row in rows:
             yield last
             last = row
-        words = [c for c in cells_of(last[1]) if not is_number(c) and not is_missing(c)]
+        words = [cell for cell in set(cells_of(last[1])) if is_text(cell)]
         if len(words) == 1 and key(words[0]) in TOTALS:
             self.notes.append(f"{self.source.name}: skipped the totals in row {last[0]}.")
         else:
@@ -109,46 +111,40 @@ def find_table(source: Source, known: Collection[str] = ()) -> Layout:
     rows = list(islice((row for row in source.rows if not _is_blank(row[1])), SAMPLE_ROWS))
     if not rows:
         raise ValueError(f"{source.name} is empty. Export or download it again.")
-    cells = [cells_of(row) for _, row in rows]
-    start = _first_row(rows, cells, {key(name) for name in known})
+    start = _first_row(rows, {key(name) for name in known})
     notes = []
     if start:
-        titles = [" ".join(filter(None, row)) for row in cells[:start]]
+        titles = [" ".join(filter(None, cells_of(row))) for _, row in rows[:start]]
         notes.append(f"{source.name}: skipped the text above the table: {listing(titles, 3)}.")
     above = rows[start - 1][1] if start else ""
     comment = cells_of(above[1:].lstrip()) if above.startswith(COMMENT_MARKS) else []
     return Layout(source, rows[start], rows[start + 1 :], comment, notes)
 
 
-def _first_row(rows: list[Row], cells: list[list[str]], known: set[str]) -> int:
-    widths = Counter(len(row) for row in cells[len(cells) // 2 :])
-    width = max(widths, key=lambda n: (widths[n], n))
-    hits = [_hits(row, known) for row in cells[:20]] if known else [0]
-    best = hits.index(max(hits))
+def _first_row(rows: list[Row], known: set[str]) -> int:
+    widths = [width_of(row) for _, row in rows]
+    usual = Counter(widths[len(rows) // 2 :])
+    width = max(usual, key=lambda n: (usual[n], n))
+    gaps = [at for at in range(1, min(len(rows), 12)) if rows[at][0] - rows[at - 1][0] > 1]
 
     def is_title(at: int) -> bool:
-        row, text = cells[at], rows[at][1]
-        if text.startswith(COMMENT_MARKS) or row[0].startswith("sep="):
+        text = rows[at][1]
+        if text.startswith((*COMMENT_MARKS, "sep=")):
             return True
-        if len(row) == 1 < width or len(row) == 2 < width - 1:
+        if widths[at] == 1 < width or widths[at] == 2 < width - 1:
             return True
         # Details of the export: "Date:" and a date, or a block above an empty row.
-        gap = next((i for i in range(at + 1, len(rows)) if rows[i][0] - rows[i - 1][0] > 1), 0)
-        apart = 0 < gap < 12 and all(len(above) != width for above in cells[at:gap])
-        return apart or row[0].endswith(":")
+        apart = any(gap > at and width not in widths[at:gap] for gap in gaps)
+        return apart or text.partition(SEP)[0].rstrip().endswith(":")
 
     start = next((at for at in range(len(rows)) if not is_title(at)), 0)
-    # Two known names mark a header that the shapes of the rows would miss, provided that no
-    # earlier row looks like data.
-    if hits[best] >= 2 and best != start:
-        between = cells[start:best]
-        if best < start:
-            return best if len(cells[best]) == width else start
-        set_apart = rows[best][0] - rows[best - 1][0] > 1
-        if set_apart or all(len(row) - row.count("") < len(cells[best]) for row in between):
-            return best
-    return start
-
-
-def _hits(row: Iterable[str], known: set[str]) -> int:
-    return len(known.intersection(map(key, row)))
+    # Two known names mark a header that the widths miss, if no row above it looks like data.
+    cells = [cells_of(row)[:200] for _, row in rows[:20]] if known else [[]]
+    hits = [len(known.intersection(map(key, filter(is_text, row)))) for row in cells]
+    best = hits.index(max(hits))
+    if hits[best] < 2:
+        return start
+    if best <= start:
+        return best if widths[best] == width else start
+    sparser = all(len(row) - row.count("") < len(cells[best]) - 1 for row in cells[start:best])
+    return best if best in gaps or sparser else start

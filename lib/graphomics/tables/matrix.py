@@ -12,7 +12,7 @@ import scipy.sparse
 
 from graphomics.tables.layout import Layout, cells_of, find_table
 from graphomics.tables.names import key, listing
-from graphomics.tables.numerals import Numerals, is_missing, is_number
+from graphomics.tables.numerals import Numerals, is_missing, is_number, is_text
 from graphomics.tables.source import Source, open_table
 
 MAX_CELLS = 250_000_000
@@ -32,6 +32,8 @@ class Matrix:
         Rows x columns: float64, or CSR float32 when read as sparse.
     rows, columns
         Names as text, or a `pandas.RangeIndex` where the file has none.
+    left_out
+        The names of the columns that were not read.
     notes
         Sentences on what was skipped or assumed.
     """
@@ -40,6 +42,7 @@ class Matrix:
     values: Any
     rows: pd.Index
     columns: pd.Index
+    left_out: list[str]
     notes: list[str]
 
     @property
@@ -116,6 +119,9 @@ def parse_matrix(
         values = numerals.convert(cells, place, missing).reshape(len(rows), -1)
         parts.append(scipy.sparse.csr_matrix(values, dtype=np.float32) if sparse else values)
     values = scipy.sparse.vstack(parts, format="csr") if sparse else np.concatenate(parts)
+    others = sorted(set(range(len(names))) - {label, *kept})
+    if left_out := [names[at] for at in others if names[at]]:
+        layout.notes.append(f"{source.name}: left out the columns {listing(left_out)}.")
     if numerals.decimal == ",":
         layout.notes.append(f"{source.name}: commas in numbers were read as decimal marks.")
     return Matrix(
@@ -123,16 +129,9 @@ def parse_matrix(
         values,
         pd.RangeIndex(values.shape[0]) if label is None else pd.Index(row_names),
         pd.Index(labels) if names else pd.RangeIndex(len(kept)),
+        left_out,
         layout.notes,
     )
-
-
-def _is_text(cell: str) -> bool:
-    return not (is_missing(cell) or is_number(cell))
-
-
-def _is_whole(cell: str) -> bool:
-    return cell.isdecimal()
 
 
 def _column_names(
@@ -141,10 +140,10 @@ def _column_names(
     """The names of the columns, if any, and whether the first row is data."""
     first = cells_of(layout.first[1])
     rest = [cell for cell in first[1:] or first if cell]
-    worded = 2 * sum(map(_is_text, rest)) > len(rest)
+    worded = 2 * sum(map(is_text, rest[:200])) > len(rest[:200])
     # Atlas codes, or the 0, 1, 2 that pandas writes, above values that are not whole numbers.
     numbered = (
-        all(map(_is_whole, rest))
+        all(map(str.isdecimal, rest))
         and len(set(rest)) == len(rest)
         and not any(all(cell.lstrip("-").isdecimal() for cell in row[1:]) for row in below)
     )
@@ -152,7 +151,7 @@ def _column_names(
         return (layout.comment if len(layout.comment) == len(first) else []), True
     if header is False:
         return [], True
-    if not worded and len(set(rest)) < len(rest) and not any(map(_is_text, rest)):
+    if not worded and len(set(rest)) < len(rest) and not any(map(is_text, rest)):
         raise ValueError(
             f"{layout.source.name}, row {layout.first[0]}: numbers where the names of the columns "
             "should be. Add a header row."
@@ -186,7 +185,7 @@ def _roles(
         if label is None:
             raise ValueError(f"{name} has no column that names its rows. Add one on the left.")
         ids = [row[label] for row in below if label < len(row)]
-        if is_words(width - 1) and all(map(is_number, ids)) and not all(map(_is_whole, ids)):
+        if is_words(width - 1) and all(map(is_number, ids)) and not all(map(str.isdecimal, ids)):
             label = width - 1
     if not kept:
         kept = [at for at in range(width) if at != label and not (names and is_words(at))]
@@ -194,7 +193,4 @@ def _roles(
         kept = [at for at in kept if names[at] or any(row[at : at + 1] > [""] for row in below)]
     if below and not kept:
         raise ValueError(f"{name} has no column of numbers. Check that it is the right file.")
-    if left := sorted(set(range(width)) - {label, *kept}):
-        shown = listing(names[at] if names and names[at] else at + 1 for at in left)
-        layout.notes.append(f"{name}: left out the columns {shown}.")
     return label, kept

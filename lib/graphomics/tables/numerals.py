@@ -34,7 +34,12 @@ def parse(text: str, decimal: str) -> float | None:
 
 def is_number(text: str) -> bool:
     """Whether a cell is a number under either decimal mark."""
-    return parse(text, ".") is not None or parse(text, ",") is not None
+    return text.isdecimal() or parse(text, ".") is not None or parse(text, ",") is not None
+
+
+def is_text(text: str) -> bool:
+    """Whether a cell is neither a number nor a missing one."""
+    return not (is_missing(text) or is_number(text))
 
 
 @dataclass

@@ -1,5 +1,7 @@
 """Tables of text, such as edge lists and sample sheets."""
 
+import unicodedata
+from collections import Counter
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,9 +10,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from graphomics.tables.layout import cells_of, find_table
+from graphomics.tables.layout import cells_of, find_table, width_of
 from graphomics.tables.names import key, listing, suggestion
-from graphomics.tables.numerals import Numerals, is_missing, is_number
+from graphomics.tables.numerals import Numerals, is_missing, is_number, is_text
 from graphomics.tables.source import open_table
 
 MAX_CELLS = 60_000_000
@@ -43,7 +45,7 @@ class Table:
         """The column that has the first of these names, ignoring case, spaces and punctuation."""
         labels = list(self.frame.columns)
         for name in names:
-            matches = [label for label in labels if key(label) == key(name)]
+            matches = [label for label in labels if (key(label) or label) == (key(name) or name)]
             if len(matches) > 1 and matches.count(name) != 1:
                 raise ValueError(
                     f"{self.name} has several columns named {name!r}. Rename all but one."
@@ -77,6 +79,34 @@ class Table:
             )
         return cells
 
+    def categories(self, column: str) -> pd.Series:
+        """A column of group names, in which ``Liver`` and ``liver.`` take the commoner spelling.
+
+        Codes of up to three characters are left alone, since ``Aa`` and ``aa`` may differ.
+        """
+        cells, merged = self.text(column), {}
+        usual: dict[str, str] = {}
+        for name, _ in Counter(cells.to_numpy()).most_common():
+            word = " ".join(unicodedata.normalize("NFKC", name).casefold().rstrip(".").split())
+            if len(word) > 3 and usual.setdefault(word, name) != name:
+                merged[name] = usual[word]
+                self.notes.append(f"{self.name}: read {name!r} as {usual[word]!r}.")
+        return cells.where(~cells.isin(merged), cells.map(merged)) if merged else cells
+
+    def pick(self, chosen: str | int | None, *usual: str) -> str | None:
+        """The column that the user chose by name or position, else the first with a usual name.
+
+        Choosing ``"none"`` gives None.
+        """
+        labels, chosen = list(self.frame.columns), str(chosen or "")
+        if not chosen:
+            return self.column(*usual, required=False)
+        if chosen not in labels and chosen.lower() == "none":
+            return None
+        if chosen not in labels and chosen.isdecimal() and 1 <= int(chosen) <= len(labels):
+            chosen = labels[int(chosen) - 1]
+        return self.column(chosen)
+
     def numbers(self, column: str, missing: bool = False) -> pd.Series:
         """A column as finite floats; empty cells and ``NA`` give NaN if ``missing`` is set."""
         cells = self.frame[column]
@@ -99,7 +129,7 @@ def text_above_numbers(first: list[str], below: pd.DataFrame) -> bool:
     """Whether some column is numeric except in its first row, as under a header."""
     for name, (_, cells) in zip(first, below.head(200).items(), strict=False):
         filled = [cell for cell in cells if not is_missing(cell)]
-        if filled and all(map(is_number, filled)) and not (is_number(name) or is_missing(name)):
+        if filled and all(map(is_number, filled)) and is_text(name):
             return True
     return False
 
@@ -128,7 +158,7 @@ def read_table(
     with open_table(path) as source:
         layout = find_table(source, known)
         first, names = cells_of(layout.first[1]), layout.header()
-        width = max([len(names), *(len(cells_of(row)) for _, row in layout.sample)])
+        width = max([len(names), *(width_of(row) for _, row in layout.sample)])
         numbers, blocks = [], []
         for rows, cells in layout.blocks(width, with_first=True, pad=True, max_cells=MAX_CELLS):
             numbers += rows
