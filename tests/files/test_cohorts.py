@@ -49,7 +49,9 @@ def test_every_format_gives_the_same_cohort(folder, suffix):
 def test_regions_are_aligned_by_name_and_a_missing_one_is_named(folder, tmp_path):
     paths = folder(".tsv")
     frames = [pd.DataFrame(scan, columns=REGIONS) for scan in SCANS]
-    frames[1][REGIONS[::-1]].to_csv(tmp_path / f"{NAMES[1]}.tsv", index=False)
+    frames[1][REGIONS[::-1]].rename(columns=str.upper).to_csv(
+        tmp_path / f"{NAMES[1]}.tsv", index=False
+    )
     np.testing.assert_array_equal(read_cohort(*paths)[0].series, SCANS)
     for at, region in [(2, "r3"), (3, "r5")]:
         frames[at].drop(columns=region).to_csv(tmp_path / f"{NAMES[at]}.tsv", index=False)
@@ -93,6 +95,7 @@ def test_one_persons_scans_share_a_fold(folder, tmp_path):
     ("table", "message"),
     [
         (TABLE + "2,ill,4\n", "row 6, column 'Participant_ID'"),
+        (TABLE.replace("2,well", "22,well"), "row 3.*'22' has no file.*sub-02"),
         (TABLE.replace("2,well", "2,"), "row 3, column 'Group': the cell is empty"),
         (TABLE.replace("Group", "lable"), "no column 'label'. Did you mean"),
         ("id,group\nx,ill\ny,well\n", "No column of participants.csv"),

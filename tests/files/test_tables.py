@@ -40,6 +40,8 @@ ORDINARY = {
     "spaces": CLEAN.replace(",", " , "),
     "trailing separator": CLEAN.replace("\n", ",\n"),
     "quotes": quoted(CLEAN, ", "),
+    "spaces after quotes": quoted(CLEAN, " ,").replace("\n", " \n"),
+    "empty first column": "".join(f",{line}\n" for line in CLEAN.splitlines()),
     "quotes between blanks": quoted(CLEAN, " "),
     "quoted names": CLEAN.replace("007", '"007"'),
     "totals": CLEAN + "Total,19.75,3019.5\n",

@@ -65,11 +65,20 @@ def read_cohort(
     files = find_scans(scans, but=split_sheet(participants)[0])
     id_column, owners = _join(table, files, scan)
     notes = [f"Matched {len(owners)} files to column {id_column!r} of {table.name}."]
-    if spare := [file.name for file in files if file not in owners]:
-        notes.append(f"Files left out because no row names them: {listing(spare)}.")
+    spare = [file for file in files if file not in owners]
     unscanned = table.frame[id_column].drop(list(owners.values()))
+    smallest = min(file.stat().st_size for file in owners)
+    if len(unscanned) and (strays := [f.name for f in spare if f.stat().st_size > smallest / 2]):
+        raise table.problem(
+            unscanned.index[0],
+            id_column,
+            f"{unscanned.iloc[0]!r} has no file, while no row names {listing(strays)}. Correct "
+            "the spelling, or move away the files that are not to be used.",
+        )
+    if spare:
+        notes.append(f"Files left out as no row names them: {listing(f.name for f in spare)}.")
     if len(unscanned):
-        notes.append(f"Rows left out because they have no file: {listing(unscanned)}.")
+        notes.append(f"Rows left out as they have no file: {listing(unscanned)}.")
     table.frame = table.frame.drop(unscanned.index)
     table.ids(id_column)
 
@@ -180,6 +189,10 @@ def _read_series(
             f"{files[named.index(False)].name} does not, so they cannot be aligned. "
             "Give every file the header."
         )
+    spelling = {str(region).casefold(): region for region in series[0].columns}
+    if all(named) and len(spelling) == series[0].shape[1]:
+        for frame in series:
+            frame.columns = [spelling.get(region.casefold(), region) for region in frame.columns]
     notes.append(
         "Regions were aligned by name."
         if all(named)

@@ -111,6 +111,11 @@ def find_table(source: Source, known: Collection[str] = ()) -> Layout:
     rows = list(islice((row for row in source.rows if not _is_blank(row[1])), SAMPLE_ROWS))
     if not rows:
         raise ValueError(f"{source.name} is empty. Export or download it again.")
+    # A table need not start in the first column.
+    margins = (len(row) - len(row.lstrip(SEP)) for _, row in rows if SEP in row.strip())
+    if margin := SEP * min(margins, default=0):
+        rows = [(number, row.removeprefix(margin)) for number, row in rows]
+        source.rows = ((number, row.removeprefix(margin)) for number, row in source.rows)
     start = _first_row(rows, {key(name) for name in known})
     notes = []
     if start:

@@ -158,6 +158,8 @@ def _unquote(line: str, following: Iterator[str], delimiter: str) -> str:
         line = line.strip().replace("\t", " ")
     elif line.count('"') == 2 and line[0] == '"' and (end := line.find('"' + delimiter, 2) + 1):
         line, tail = line[:end], line[end:].rstrip("\n").replace(delimiter, SEP)
+    if delimiter != " " and '" ' in line:  # spaces after a quoted cell
+        line = re.sub(rf'("(?:[^"]|"")*")(?: +(?=[{delimiter}]|$))?', r"\1", line)
     lines = chain([line], following)
     cells = next(csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True))
     return SEP.join(cells) + tail
