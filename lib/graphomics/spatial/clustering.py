@@ -12,6 +12,7 @@ from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 
+from graphomics.spatial.agglomeration import agglomerate, half_whitened
 from graphomics.spatial.graphs import adjacency, nearest
 
 
@@ -147,6 +148,21 @@ def tied_mixture(
     )
     best = max(fits, key=lambda fit: fit.log_likelihood)
     return replace(best, means=best.means + centre)
+
+
+def mclust(features: np.ndarray, n_clusters: int, seed: int = 0) -> Mixture:
+    """Fit the tied mixture to (N, D) features from one start, as R's mclust fits its model EEE.
+
+    The start is an agglomeration of up to 2,000 rows, which `seed` picks. It seldom reaches the
+    highest likelihood, which on heavy-tailed data goes to fits that spend clusters on outliers.
+    """
+    features = _checked(features, n_clusters)
+    rows = np.random.default_rng(seed).permutation(len(features))[: max(2000, n_clusters)]
+    subset = features[np.sort(rows)]
+    labels = agglomerate(half_whitened(subset), n_clusters)
+    first = tied_mixture(subset, n_clusters, start=labels, steps=1)
+    start = most_probable(first.log_densities(features) + np.log(first.weights))
+    return tied_mixture(features, n_clusters, start=start)
 
 
 def fuzzy_graph(features: np.ndarray, neighbours: int = 15) -> sparse.csr_array:

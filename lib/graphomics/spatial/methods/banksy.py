@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from graphomics.spatial.clustering import leiden, tied_mixture
+from graphomics.spatial.clustering import leiden, mclust
 from graphomics.spatial.graphs import adjacency, nearest
 from graphomics.spatial.lattice import lattice_graph
 from graphomics.spatial.preprocess import normalise_depth, principal_components, variable_genes
@@ -21,13 +21,13 @@ def _kernel(distances: np.ndarray) -> np.ndarray:
 def neighbourhood_filters(coordinates: np.ndarray, k: int) -> list[sparse.csr_matrix]:
     """Return three (N, N) filters: the mean of k neighbours, and two parts of a gradient over 2k.
 
-    The gradient is the first angular harmonic, of values less their weighted local mean.
+    The gradient is the first angular harmonic, of values less their local mean.
     """
     distances, rows = nearest(coordinates, 2 * k)
     steps = coordinates[rows] - coordinates[:, None]
     angles, weights = np.arctan2(steps[..., 1], steps[..., 0]), _kernel(distances)
-    waves = [np.cos(angles), np.sin(angles)]
-    parts = [weights * (wave - (weights * wave).sum(axis=1, keepdims=True)) for wave in waves]
+    waves = [weights * np.cos(angles), weights * np.sin(angles)]
+    parts = [wave - wave.mean(axis=1, keepdims=True) for wave in waves]
     return [adjacency(rows[:, :k], _kernel(distances[:, :k])), *(adjacency(rows, p) for p in parts)]
 
 
@@ -62,7 +62,7 @@ def banksy(
 ) -> Domains:
     """Cluster the principal components of the BANKSY matrix. Counts are normalised, not logged.
 
-    Spots on a grid get `weight` (lambda) 0.2, 18 neighbours, a tied mixture and a vote among six
+    Spots on a grid get `weight` (lambda) 0.2, 18 neighbours, the mclust mixture and a vote among six
     neighbours. Single cells get 0.8, 15 neighbours and Leiden.
     """
     grid = lattice_graph(tissue.coordinates) is not None
@@ -75,5 +75,5 @@ def banksy(
     embedding = principal_components(stacked, n_components, seed)
     if not grid:
         return Domains(leiden(embedding, n_domains, seed, neighbours=50), embedding)
-    labels = tied_mixture(embedding, n_domains, seed).labels
+    labels = mclust(embedding, n_domains, seed).labels
     return Domains(majority_vote(labels, tissue.coordinates, 6), embedding)

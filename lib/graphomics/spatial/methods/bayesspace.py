@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.preprocessing import normalize
 
-from graphomics.spatial.clustering import tied_mixture
+from graphomics.spatial.clustering import mclust
 from graphomics.spatial.conjugate import draw_gaussians, squared_distances, standardised
 from graphomics.spatial.lattice import lattice_graph
 from graphomics.spatial.potts import gibbs_sweep, posterior_mode
@@ -70,7 +70,7 @@ def bayesspace(
     if gamma is None:
         gamma = 3 if np.median(np.diff(graph.indptr)) > 4 else 2
     features = principal_components(variable_expression(tissue, n_genes), n_components, seed)
-    start = tied_mixture(features, n_domains, seed).labels
+    start = mclust(features, n_domains, seed).labels
     chain = bayesspace_chain(
         standardised(features), graph, start, gamma, np.random.default_rng(seed)
     )
