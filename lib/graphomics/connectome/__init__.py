@@ -1,7 +1,33 @@
 """Brain connectivity: sparse networks from time series, and honest classification of them."""
 
-from graphomics.connectome.cohort import Cohort, make_cohort
-from graphomics.connectome.reading import read_cohort
-from graphomics.connectome.series import correlation
+import lazy_loader
 
-__all__ = ["Cohort", "correlation", "make_cohort", "read_cohort"]
+# module -> public names; a module is imported when one of its names is first used
+__getattr__, __dir__, __all__ = lazy_loader.attach(
+    __name__,
+    submod_attrs={
+        "cohort": ["Cohort", "make_cohort"],
+        "compression": ["CentreCompression"],
+        "evaluation": ["Evaluation", "evaluate"],
+        "features": [
+            "Covariances",
+            "SparseConnectivity",
+            "connectivity",
+            "to_matrix",
+            "upper_triangle",
+        ],
+        "glasso": [
+            "graphical_lasso",
+            "graphical_lasso_path",
+            "nodewise_lasso",
+            "partial_correlation",
+        ],
+        "ica": ["dual_regression", "spatial_ica"],
+        "penalty": ["choose_penalty"],
+        "pipelines": ["METHODS", "pipeline"],
+        "reading": ["read_cohort"],
+        "series": ["correlation"],
+        "shrunken": ["ShrunkenCentres"],
+        "tangent": ["TangentSpace"],
+    },
+)

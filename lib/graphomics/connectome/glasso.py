@@ -73,8 +73,10 @@ def graphical_lasso(
     max_sweeps : int
         When to give up, with a warning and ``converged=False``.
     """
-    options = {"penalise_diagonal": penalise_diagonal, "max_sweeps": max_sweeps}
-    return next(graphical_lasso_path(covariance, [penalty], tol, **options))  # type: ignore[arg-type]
+    (fit,) = graphical_lasso_path(
+        covariance, [penalty], tol, penalise_diagonal=penalise_diagonal, max_sweeps=max_sweeps
+    )
+    return fit
 
 
 def graphical_lasso_path(
@@ -223,7 +225,7 @@ def nodewise_lasso(covariance: ArrayLike, penalty: float) -> np.ndarray:
 
 
 def partial_correlation(precision: np.ndarray) -> np.ndarray:
-    """Correlation (M, M) of each pair given all the rest: ``-theta_ij / sqrt(theta_ii theta_jj)``."""
+    """Each pair's correlation given the rest (M, M): ``-theta_ij / sqrt(theta_ii theta_jj)``."""
     scale = np.sqrt(np.diag(precision))
     partial = 0.0 - precision / np.outer(scale, scale)
     np.fill_diagonal(partial, 1.0)

@@ -10,7 +10,7 @@ from graphomics.connectome.certificate import log_determinant
 from graphomics.connectome.glasso import graphical_lasso_path
 from graphomics.connectome.series import standardise
 
-PENALTIES = np.geomspace(0.64, 0.005, 15)
+PENALTIES = tuple(np.geomspace(0.64, 0.005, 15).round(4).tolist())
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +31,7 @@ def time_blocks(n_times: int, folds: int = 4, gap: int = 5) -> list[tuple[np.nda
 
 
 def held_out_score(precision: np.ndarray, covariance: np.ndarray) -> float:
-    """Gaussian log-likelihood per time point, less a constant: ``(log det Theta - tr S Theta)/2``."""
+    """Log-likelihood per time point, up to a constant: ``(log det Theta - tr S Theta) / 2``."""
     return (log_determinant(precision) - float(np.vdot(covariance, precision))) / 2
 
 
@@ -41,8 +41,9 @@ def choose_penalty(
     """Choose the penalty under which held-out blocks of a (T, M) scan are most likely.
 
     The regions are standardised. The search runs from the largest penalty down, and stops at
-    the first that scores worse than the one before. ``folds`` and ``gap`` are as in
-    `time_blocks`; the gap shrinks to a tenth of a short scan.
+    the first that scores worse than the one before; a parabola through the last three scores
+    places the peak. ``folds`` and ``gap`` are as in `time_blocks`; the gap is at most a tenth
+    of the scan.
     """
     values = standardise(series)
     grid = np.unique(np.asarray(penalties, dtype=float))[::-1]
@@ -60,4 +61,8 @@ def choose_penalty(
         if scores[-1] < max(scores):
             break
     tried = pd.Series(scores, pd.Index(grid[: len(scores)], name="penalty"), name="score")
-    return PenaltyChoice(float(grid[np.argmax(scores)]), tried)
+    best = int(np.argmax(scores))
+    if best == 0 or best != len(scores) - 2:
+        return PenaltyChoice(float(grid[best]), tried)
+    curve, slope, _ = np.polyfit(np.log(grid[best - 1 : best + 2]), scores[best - 1 :], 2)
+    return PenaltyChoice(float(np.exp(-slope / (2 * curve))), tried)

@@ -19,7 +19,7 @@ def _networks(n_regions: int) -> np.ndarray:
 
 
 def true_couplings(
-    n_regions: int = 53, effect: float = 0.3, pattern: str = "network"
+    n_regions: int = 53, effect: float = 0.5, pattern: str = "network"
 ) -> tuple[np.ndarray, np.ndarray]:
     """The typical control's and patient's coupling strengths (M, M) in `simulate_cohort`.
 
@@ -60,7 +60,7 @@ def simulate_cohort(
     per_group: int = 32,
     n_times: int = 130,
     n_regions: int = 53,
-    effect: float = 0.3,
+    effect: float = 0.5,
     n_sites: int = 1,
     seed: int = 0,
     *,

@@ -1,0 +1,109 @@
+"""The paper's feature compression: group centres, the nearest-centre decision, least squares."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.spatial.distance import cdist
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+
+def group_centres(features: np.ndarray, groups: np.ndarray, shared: bool = False) -> np.ndarray:
+    """Each group's mean (C, D) of features (N, D); ``shared`` adds everyone's (equation 14)."""
+    centres = [features[groups == group].mean(axis=0) for group in np.unique(groups)]
+    return np.array([*centres, features.mean(axis=0)] if shared else centres)
+
+
+def nearest_centre(features: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    """The cluster (N,) of each subject: its nearest centre in Euclidean distance (equation 13)."""
+    return cdist(features, centres).argmin(axis=1)
+
+
+def cluster_measures(
+    clusters: np.ndarray, groups: np.ndarray, n_centres: int
+) -> tuple[np.ndarray, float]:
+    """Each group's proportion of each cluster (C, groups), and the smallest cluster's share.
+
+    These are equation 15's proportion and minimum aggregation.
+    """
+    counts = np.array(
+        [np.bincount(clusters[groups == group], minlength=n_centres) for group in np.unique(groups)]
+    ).T
+    sizes = counts.sum(axis=1)
+    return counts / np.maximum(sizes, 1)[:, None], float(sizes.min() / sizes.sum())
+
+
+def compress(features: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    """Least-squares weights (N, C) that rebuild each subject from the centres (equation 17)."""
+    # The shared centre is a mixture of the others: rtol keeps rounding from hiding that.
+    return features @ np.linalg.pinv(centres, rtol=1e-10)
+
+
+class CentreCompression(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+    """Describe each subject by the weights that best rebuild it from the groups' centres.
+
+    The centres are made from labels, so fit this inside each fold: put it in a Pipeline.
+
+    Parameters
+    ----------
+    shared : bool
+        Add the mean of all subjects as a further centre: the paper's C = 3, against C = 2.
+    reaverage : bool
+        Move each centre to the mean of the subjects nearest to it, as the paper hints.
+    min_aggregation : float
+        The paper's 5% rule: unless the smallest cluster holds more than this share, the
+        clusters are rejected and the centres stay the group means.
+    output : {"weights", "distances"}
+        Least-squares weights, or the distance to each centre.
+
+    Attributes
+    ----------
+    centres_ : (C, D) array
+    proportions_, aggregation_
+        See `cluster_measures`.
+    accepted_ : bool
+        Whether the clusters passed the 5% rule.
+    """
+
+    def __init__(
+        self,
+        shared: bool = False,
+        reaverage: bool = False,
+        min_aggregation: float = 0.05,
+        output: str = "weights",
+    ) -> None:
+        self.shared = shared
+        self.reaverage = reaverage
+        self.min_aggregation = min_aggregation
+        self.output = output
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Find the centres of features (N, D) with labels (N,)."""
+        if self.output not in ("weights", "distances") or not 0 <= self.min_aggregation < 1:
+            raise ValueError("output is 'weights' or 'distances'; min_aggregation is in [0, 1).")
+        features, labels = validate_data(self, X, y, dtype=np.float64)
+        check_classification_targets(labels)
+        self.classes_ = np.unique(labels)
+        if len(self.classes_) < 2:
+            raise ValueError("The labels hold 1 class; centres need two or more.")
+        centres = group_centres(features, labels, self.shared)
+        clusters = nearest_centre(features, centres)
+        self.proportions_, self.aggregation_ = cluster_measures(clusters, labels, len(centres))
+        self.accepted_ = self.aggregation_ > self.min_aggregation
+        moved = self.reaverage and self.accepted_
+        self.centres_ = group_centres(features, clusters) if moved else centres
+        self._n_features_out = len(centres)
+        return self
+
+    def transform(self, X: ArrayLike) -> np.ndarray:
+        """Compress features (N, D) to (N, C)."""
+        check_is_fitted(self)
+        features = validate_data(self, X, dtype=np.float64, reset=False)
+        return (compress if self.output == "weights" else cdist)(features, self.centres_)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        return tags

@@ -1,0 +1,108 @@
+"""Pictures of networks and of permutation tests. Each function returns its Axes."""
+
+from collections.abc import Sequence
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.collections import PathCollection
+from matplotlib.path import Path
+
+from graphomics.connectome.evaluation import Evaluation
+from graphomics.plots import COLOURS
+
+POSITIVE, NEGATIVE = COLOURS[3], COLOURS[0]
+
+
+def _grouped(size: int, networks: Sequence[str] | None) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+    """An order of the regions that gathers each network, and each network's places in it."""
+    if networks is None:
+        return np.arange(size), {}
+    codes, names = pd.factorize(pd.Series(networks))
+    order = np.argsort(codes, kind="stable")
+    return order, {name: np.flatnonzero(codes[order] == k) for k, name in enumerate(names)}
+
+
+def network(
+    matrix: np.ndarray,
+    regions: Sequence[str] | None = None,
+    networks: Sequence[str] | None = None,
+    ax: Axes | None = None,
+    strongest: int | None = None,
+    limit: float | None = None,
+) -> Axes:
+    """Draw the non-zero entries of (M, M) as chords of a ring: red positive, blue negative.
+
+    The ring is labelled by ``networks`` if given, and else by up to 60 ``regions``.
+    ``strongest`` keeps only that many edges; ``limit`` is the weight drawn thickest.
+    """
+    ax = ax or plt.subplots(figsize=(5, 5))[1]
+    order, places = _grouped(len(matrix), networks)
+    turn = np.pi / 2 - 2 * np.pi * (np.arange(len(matrix)) + 0.5) / len(matrix)
+    points = np.column_stack([np.cos(turn), np.sin(turn)])
+    upper = np.triu(np.asarray(matrix)[np.ix_(order, order)], 1)
+    edges = np.argwhere(upper)
+    edges = edges[np.argsort(-np.abs(upper[upper != 0]))[:strongest][::-1]]
+    weights = upper[tuple(edges.T)]
+    strength = np.minimum(np.abs(weights) / (limit or np.abs(weights).max(initial=1e-300)), 1)
+    bend = [Path.MOVETO, Path.CURVE3, Path.CURVE3]
+    chords = [Path([a, 0.3 * (a + b), b], bend) for a, b in points[edges]]
+    colours = [
+        (POSITIVE if weight > 0 else NEGATIVE, 0.25 + 0.7 * share)
+        for weight, share in zip(weights, strength, strict=True)
+    ]
+    style = {"facecolors": "none", "edgecolors": colours, "linewidths": 0.4 + 2.2 * strength}
+    ax.add_collection(PathCollection(chords, **style))
+
+    shades = np.full(len(matrix), "0.15")
+    for place in list(places.values())[1::2]:
+        shades[place] = "0.65"
+    ax.scatter(*points.T, s=min(30, 1200 / len(matrix)), c=shades.tolist(), zorder=3)
+    labels = [(name, turn[place].mean()) for name, place in places.items()]
+    if not places and regions is not None and len(regions) <= 60:
+        labels = list(zip(regions, turn, strict=True))
+    for name, angle in labels:
+        x, y = 1.07 * np.cos(angle), 1.07 * np.sin(angle)
+        tilt = 0 if places else np.degrees(angle) + 180 * (x < 0)
+        text = {"size": 9 if places else 7, "rotation_mode": "anchor", "parse_math": False}
+        ax.text(x, y, name, ha="right" if x < 0 else "left", va="center", rotation=tilt, **text)
+    ax.set(xlim=(-1.3, 1.3), ylim=(-1.2, 1.2), aspect="equal")
+    ax.set_axis_off()
+    return ax
+
+
+def matrix_map(
+    matrix: np.ndarray,
+    networks: Sequence[str] | None = None,
+    ax: Axes | None = None,
+    limit: float | None = None,
+) -> Axes:
+    """Show (M, M) off its diagonal, ordered by network, in colours from -limit to limit."""
+    ax = ax or plt.subplots(figsize=(5, 4))[1]
+    order, places = _grouped(len(matrix), networks)
+    values = np.asarray(matrix, dtype=float)[np.ix_(order, order)]
+    np.fill_diagonal(values, 0.0)
+    limit = limit or np.abs(values).max() or 1.0
+    image = ax.imshow(values, cmap="RdBu_r", vmin=-limit, vmax=limit, interpolation="nearest")
+    ax.figure.colorbar(image, ax=ax, shrink=0.7).ax.tick_params(labelsize=8)
+    if places:
+        middles = [place.mean() for place in places.values()]
+        ax.set_xticks(middles, list(places), rotation=90, size=7, parse_math=False)
+        ax.set_yticks(middles, list(places), size=7, parse_math=False)
+        for place in list(places.values())[1:]:
+            ax.axhline(place[0] - 0.5, color="0.3", linewidth=0.4)
+            ax.axvline(place[0] - 0.5, color="0.3", linewidth=0.4)
+    else:
+        ax.set(xlabel="Region", ylabel="Region")
+    return ax
+
+
+def null_histogram(evaluation: Evaluation, ax: Axes | None = None) -> Axes:
+    """Set the accuracy beside those that shuffled labels reach."""
+    ax = ax or plt.subplots()[1]
+    ax.hist(100 * evaluation.null, np.arange(0, 101, 4), color="0.7", label="Shuffled labels")
+    ax.axvline(100 * evaluation.accuracies.mean(), color=POSITIVE, lw=2, label="True labels")
+    ax.set(xlabel="Cross-validated accuracy (%)", ylabel="Shuffles", xlim=(0, 101))
+    ax.legend(loc="upper left")
+    return ax
