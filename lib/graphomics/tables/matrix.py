@@ -185,7 +185,8 @@ def _roles(
         if label is None:
             raise ValueError(f"{name} has no column that names its rows. Add one on the left.")
         ids = [row[label] for row in below if label < len(row)]
-        if is_words(width - 1) and all(map(is_number, ids)) and not all(map(str.isdecimal, ids)):
+        like_ids = len(set(ids)) > 0.9 * len(ids) and all(map(str.isdecimal, ids))
+        if is_words(width - 1) and all(map(is_number, ids)) and not like_ids:
             label = width - 1
     if not kept:
         kept = [at for at in range(width) if at != label and not (names and is_words(at))]
