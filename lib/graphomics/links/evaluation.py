@@ -8,7 +8,7 @@ import pandas as pd
 from sklearn.metrics import accuracy_score, precision_score, roc_auc_score
 
 from graphomics.links.graph import typed_graph
-from graphomics.links.methods import check_method, fit
+from graphomics.links.methods import SIMILARITIES, check_method, fit
 from graphomics.links.splits import NEGATIVES, split_links
 
 METRICS = ["auc", "precision", "accuracy"]
@@ -59,7 +59,10 @@ def compare(
             for split, score in zip(splits, scorers, strict=True):
                 pairs, labels = split.test(kind)
                 run = {"method": method, "negatives": kind, "seed": split.training.seed}
-                rows.append(run | link_metrics(labels, score(pairs)))
+                scores = score(pairs)
+                # A similarity has no threshold of its own, so it calls the higher half.
+                threshold = np.median(scores) if method in SIMILARITIES else 0
+                rows.append(run | link_metrics(labels, scores - threshold))
     return pd.DataFrame(rows)
 
 

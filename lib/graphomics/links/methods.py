@@ -21,6 +21,7 @@ _HOMES = {
     "random-forest": ("baselines.classifiers", "random_forest"),
 }
 METHODS = tuple(_HOMES)
+SIMILARITIES = ("degree", "gatne", "hegan", "pme")  # the others call a score above zero a link
 MAX_PAIRS = 50_000  # for the paper's seven methods, which train on every pair many times
 
 

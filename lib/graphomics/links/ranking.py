@@ -1,6 +1,7 @@
 """Ranking the pairs that are not yet linked."""
 
 from collections.abc import Hashable, Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -35,6 +36,7 @@ def rank_links(
     node: Hashable | None = None,
     method: str = "structure",
     seed: int = 0,
+    **options: Any,
 ) -> pd.DataFrame:
     """Fit a method to all the links and list the unlinked pairs that it scores highest.
 
@@ -49,6 +51,8 @@ def rank_links(
     method : str
         One of `METHODS`. Check it with `evaluate` first.
     seed : int
+    **options
+        Passed to the method.
 
     Returns
     -------
@@ -70,7 +74,7 @@ def rank_links(
             f"{len(graph.nodes):,} nodes make {free:,} pairs to score; the limit is "
             f"{MAX_NODES:,} nodes. Rank one node's pairs at a time with node=."
         )
-    (score,) = fit(method, [training_set(graph, graph.pairs, seed)])
+    (score,) = fit(method, [training_set(graph, graph.pairs, seed)], **options)
 
     best, scores = np.empty((0, 2), np.int64), np.empty(0)
     for pairs in unlinked_pairs(graph, None if node is None else graph.nodes.get_loc(node)):

@@ -12,7 +12,7 @@ from graphomics.links.negatives import count_free, degree_matched_negatives, uni
 NEGATIVES = ("uniform", "degree")
 
 Scorer = Callable[[np.ndarray], np.ndarray]
-"""A fitted method: it maps pairs (M, 2) to scores (M,), and calls those above zero links."""
+"""A fitted method: it maps pairs (M, 2) to scores (M,), higher for a likelier link."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,9 +131,3 @@ def split_links(
 
     drawn = {kind: draw(kind) for kind in negatives}
     return Split(replace(training, graph=graph) if leak else training, hidden, drawn)
-
-
-def centred(score: Scorer, training: Training) -> Scorer:
-    """Give a bare similarity a threshold: its median over the training pairs."""
-    threshold = np.median(score(training.pairs))
-    return lambda pairs: score(pairs) - threshold

@@ -6,7 +6,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
 from graphomics.links.graph import Graph
-from graphomics.links.splits import Scorer, Training, centred
+from graphomics.links.splits import Scorer, Training
 
 FEATURES = ("smaller degree", "larger degree", "shared neighbours", "two-step", "three-step")
 MAX_EXAMPLES = 50_000  # far more than six coefficients need
@@ -15,7 +15,7 @@ MAX_EXAMPLES = 50_000  # far more than six coefficients need
 def degree(training: Training) -> Scorer:
     """Score a pair by the sum of its ends' degrees, whoever those neighbours are."""
     degrees = training.graph.degree
-    return centred(lambda pairs: degrees[pairs].sum(axis=1), training)
+    return lambda pairs: degrees[pairs].sum(axis=1)
 
 
 def path_features(graph: Graph, pairs: np.ndarray) -> np.ndarray:

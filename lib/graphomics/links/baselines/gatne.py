@@ -63,4 +63,4 @@ def gatne(training: Training, *, steps: int = 400) -> Scorer:
         optimiser.zero_grad()
         loss.backward()
         optimiser.step()
-    return mean_over_types(embed(), cosine_similarity, training)
+    return mean_over_types(embed(), cosine_similarity)

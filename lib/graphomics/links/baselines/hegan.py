@@ -9,7 +9,7 @@ from torch.nn.functional import embedding, leaky_relu, softplus
 
 from graphomics.links.baselines.shared import weights
 from graphomics.links.embedding import pair_features, skip_gram
-from graphomics.links.splits import Scorer, Training, centred
+from graphomics.links.splits import Scorer, Training
 from graphomics.links.walks import random_walks
 
 DIMENSIONS, BATCH, SAMPLES = 64, 32, 16
@@ -23,7 +23,7 @@ def hegan(training: Training, *, rounds: int = 20) -> Scorer:
     paths = random_walks(training.graph, seed=training.seed)
     start = skip_gram(paths, len(training.graph.nodes), DIMENSIONS, training.seed)
     vectors, _ = contest(training, start, rounds)
-    return centred(lambda pairs: pair_features(vectors, pairs).sum(axis=1), training)
+    return lambda pairs: pair_features(vectors, pairs).sum(axis=1)
 
 
 def contest(

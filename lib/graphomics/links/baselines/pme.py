@@ -36,4 +36,4 @@ def pme(training: Training, *, epochs: int = 100) -> Scorer:
         recent_loss[kind] = 0.9 * recent_loss[kind] + 0.1 * max(loss.item(), 1e-6)
 
     projected = nodes @ torch.stack(projections)
-    return mean_over_types(projected, lambda u, v: -(u - v).norm(dim=-1), training)
+    return mean_over_types(projected, lambda u, v: -(u - v).norm(dim=-1))

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from graphomics.links.graph import Graph
-from graphomics.links.splits import Scorer, Training, centred
+from graphomics.links.splits import Scorer
 
 
 def layers_of(graph: Graph) -> list[Graph]:
@@ -20,9 +20,7 @@ def weights(values: np.ndarray) -> Tensor:
     return torch.tensor(values, dtype=torch.float32, requires_grad=True)
 
 
-def mean_over_types(
-    by_type: Tensor, similarity: Callable[[Tensor, Tensor], Tensor], training: Training
-) -> Scorer:
+def mean_over_types(by_type: Tensor, similarity: Callable[[Tensor, Tensor], Tensor]) -> Scorer:
     """Score pairs from one embedding per type, (T, N, d).
 
     The target type was never seen and has no embedding, so the known types' scores are averaged.
@@ -32,4 +30,4 @@ def mean_over_types(
         each = [similarity(h[pairs[:, 0]], h[pairs[:, 1]]) for h in by_type.detach()]
         return torch.stack(each).mean(dim=0).numpy()
 
-    return centred(score, training)
+    return score
