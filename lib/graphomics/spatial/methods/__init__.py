@@ -23,7 +23,7 @@ METHODS = {
     "banksy": Method("banksy.banksy", 1),
     "bayesspace": Method("bayesspace.bayesspace", 1),
     "bass": Method("bass.bass", 1),
-    "spamgcn": Method("spamgcn.spamgcn", 1),
+    "spamgcn": Method("spamgcn.spamgcn", 2),
     "spagcn": Method("spagcn.spagcn", 1),
     "spagcn-he": Method("spagcn.spagcn_he", 1),
     "stagate": Method("stagate.stagate", 1),

@@ -45,12 +45,14 @@ def spamgcn(
     dec_epochs: int = 100,
     dec_weight: float = 0.03,
     rate: float = 0.01,
+    decay: float = 3e-4,
     vote: int = 50,
     device: str = "cpu",
 ) -> Domains:
     """Find domains by SpaMGCN.
 
-    The paper gives only ``alpha``; the other defaults were chosen on DLPFC 151673 and 151674.
+    The paper gives only ``alpha``. The other defaults were chosen on simulations and on DLPFC
+    151673 and 151674.
 
     Parameters
     ----------
@@ -64,6 +66,8 @@ def spamgcn(
         Steps of Adam at ``rate``, before and after DEC is added.
     dec_weight
         The weight of the DEC loss per spot, against the squared error per spot and gene.
+    decay
+        Weight decay. Without it, spare dimensions of the embedding fill with magnified noise.
     vote
         The neighbours in the final majority vote; 0 for none.
     """
@@ -78,7 +82,8 @@ def spamgcn(
         weights = [glorot(*shape, device) for shape in pairwise([features.shape[1], *widths])]
         decoder = glorot(widths[-1], genes.shape[1], device)
         bias = as_tensor(genes.mean(axis=0), device).ravel().requires_grad_()
-        optimiser = torch.optim.Adam([*weights, decoder, bias], lr=rate, fused=True)
+        groups = [{"params": [*weights, decoder], "weight_decay": decay}, {"params": [bias]}]
+        optimiser = torch.optim.Adam(groups, lr=rate, fused=True)
 
         def autoencode() -> tuple[Tensor, Tensor]:
             embedding = fuse(spatial, similar, features, weights, alpha)
