@@ -61,6 +61,14 @@ def test_ids_need_not_be_in_the_first_column(read):
     assert_is_the_section(read(places=places))
 
 
+def test_gene_names_may_be_in_the_last_column(read, tmp_path):
+    read()
+    counts = COUNTS.clip(upper=1)  # values repeat, so no column of counts can pass for names
+    counts.T.assign(gene=list(COUNTS)).to_csv(tmp_path / "counts.csv", index=False)
+    adata = read_tissue(tmp_path / "counts.csv", tmp_path / "places.csv").adata
+    assert adata.to_df().to_dict() == counts.to_dict()
+
+
 def test_one_table_may_hold_positions_and_genes(read):
     assert_is_the_section(read(PLACES.assign(area=2.5, kind="neuron").join(COUNTS), None))
 
@@ -105,6 +113,8 @@ def test_numbered_rows_and_columns_are_told_apart_by_their_count(read):
         (COUNTS, PLACES.set_axis(["left", "top"], axis=1), "no columns named x and y"),
         (COUNTS.replace(3, np.inf), PLACES, r"counts\.csv, row \d+.*not a finite number"),
         (COUNTS[:5], PLACES, "5 spots, and at least"),
+        (COUNTS.T.set_index("NA").rename(lambda n: n // 9), PLACES, "repeated numbers, not names"),
+        (COUNTS.rename({"AAAC-0": "aaac.1"}), PLACES, "1 of the 12 spots"),
         (COUNTS, None, "holds no positions"),
     ],
 )

@@ -16,7 +16,7 @@ from scipy import sparse
 from graphomics import tenx
 from graphomics.spatial.reading_limits import check_size, readable
 from graphomics.tables import Matrix, Table, key, listing, read_matrix, read_table
-from graphomics.tables.numerals import Numerals
+from graphomics.tables.numerals import Numerals, is_number
 from graphomics.tables.source import existing_file
 
 # Names of x and y, best first: a table with pixels and lattice indices is placed by its pixels.
@@ -90,13 +90,15 @@ def _match(names: pd.Index, ids: pd.Index) -> np.ndarray:
 
     rows = find(names, ids)
     if (rows < 0).any() and (respelt := _as_r_writes(ids)).is_unique:
-        return np.where(rows < 0, find(_as_r_writes(names), respelt), rows)
+        loose = np.where(rows < 0, find(_as_r_writes(names), respelt), rows)
+        return loose if pd.Index(loose[loose >= 0]).is_unique else rows
     return rows
 
 
 def _as_r_writes(ids: pd.Index) -> pd.Index:
-    """R turns the column name AAAC-1 into AAAC.1, and 10x13 into X10x13."""
-    return ids.str.replace(r"[^\w.]", ".", regex=True).str.replace(r"^X(?=\d)", "", regex=True)
+    """R turns the column name AAAC-1 into AAAC.1, and 10x13 into X10x13. Case is dropped."""
+    ids = ids.str.replace(r"[^\w.]", ".", regex=True).str.replace(r"^X(?=\d)", "", regex=True)
+    return ids.str.lower()
 
 
 def coordinate_columns(columns: Iterable[str]) -> list[str]:
@@ -222,6 +224,11 @@ def read_section(
     spots = read_spots(coordinates, decimal, notes) if coordinates else None
     matrix = read_matrix(counts, sparse=True, decimal=decimal)
     notes += matrix.notes
+    if not matrix.rows.is_unique and all(map(is_number, matrix.rows)):
+        raise ValueError(
+            f"{matrix.name}: the first column holds repeated numbers, not names. Put the names of "
+            "the genes or spots in the first column."
+        )
     if spots is None:
         if not coordinate_columns(matrix.columns):
             return _placed_by_name(matrix, notes)
