@@ -18,6 +18,7 @@ WRITERS = {
     ".CSV": lambda path, x: pd.DataFrame(x, columns=REGIONS).to_csv(path, sep=";", decimal=","),
     ".tsv": lambda path, x: pd.DataFrame(x, columns=REGIONS).to_csv(path, sep="\t", index=False),
     ".txt": np.savetxt,
+    ".TXT": lambda path, x: np.savetxt(path, np.column_stack([0.8 * np.arange(len(x)), x])),
     ".txt.gz": np.savetxt,
     ".1D": lambda path, x: np.savetxt(
         path, x, delimiter="\t", header="\t#".join(REGIONS), comments="#"

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from statistics import fmean
 
 import numpy as np
 import pandas as pd
@@ -209,10 +210,11 @@ def _check_orientation(series: list[pd.DataFrame], name: str) -> None:
         values = values - values.mean(axis=1, keepdims=True)
         return float((values[1:] * values[:-1]).sum() / max((values**2).sum(), 1e-300))
 
-    down = np.mean([smoothness(frame.to_numpy()) for frame in series])
-    across = np.mean([smoothness(frame.to_numpy().T) for frame in series])
+    down = fmean(smoothness(frame.to_numpy()) for frame in series)
+    across = fmean(smoothness(frame.to_numpy().T) for frame in series)
     rows, columns = series[0].shape
-    if down < max(across, 0.2) if rows < columns else across > max(down + 0.1, 0.6):
+    doubtful = down < max(across, 0.2) if rows < columns else across > max(down + 0.1, 0.6)
+    if doubtful:
         raise ValueError(
             f"{name} has {rows} rows and {columns} columns, and the rows do not behave like time "
             "points. Set orientation to 'region-by-time' if they are regions, or to "

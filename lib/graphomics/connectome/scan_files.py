@@ -93,6 +93,12 @@ def read_scan(
             labels = getattr(frame, axis)
             if list(labels) == [str(at) for at in range(len(labels))]:
                 setattr(frame, axis, pd.RangeIndex(len(labels)))
+        steps = np.diff(found.values[:, 0])
+        if len(steps) > 1 and steps[0] > 0 and np.allclose(steps, steps[0]):
+            clock = f"{file.name}: the first column rises evenly, like a clock, and was left out."
+            if isinstance(frame.columns, pd.RangeIndex):
+                return pd.DataFrame(found.values[:, 1:]), [*found.notes, clock]
+            return frame.iloc[:, 1:], [*found.notes, clock]
         return frame, found.notes
     try:
         if existing_file(file).suffix.lower() == ".npy":

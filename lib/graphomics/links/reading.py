@@ -13,10 +13,31 @@ from graphomics.tables.numerals import is_number
 from graphomics.tables.table import text_above_numbers
 
 SOURCES = ("source", "source node", "source id", "from", "src", "head", "u", "regulator", "bait")
-TARGETS = ("target", "target node", "target id", "destination", "destination node", "to", "dst")
-TARGETS += ("tail", "v", "prey")
-TYPES = ("type", "edge type", "link type", "interaction type", "relation", "relationship", "rel")
-TYPES += ("interaction", "link", "layer", "kind")
+TARGETS = (
+    "target",
+    "target node",
+    "target id",
+    "destination",
+    "destination node",
+    "to",
+    "dst",
+    "tail",
+    "v",
+    "prey",
+)
+TYPES = (
+    "type",
+    "edge type",
+    "link type",
+    "interaction type",
+    "relation",
+    "relationship",
+    "rel",
+    "interaction",
+    "link",
+    "layer",
+    "kind",
+)
 WEIGHTS = ("weight", "weights", "edge weight", "combined score", "score", "strength", "confidence")
 KNOWN = SOURCES + TARGETS + TYPES + WEIGHTS
 
@@ -181,7 +202,8 @@ def _guess_ends(frame: pd.DataFrame) -> tuple[str, str]:
 
 def _guess_others(table: Table, free: list[str], roles: dict[str, str | None]) -> dict[str, str]:
     """Numbers after the ends are weights; text, or a layer number before them, is the type."""
-    labels, guessed = list(table.frame.columns), {}
+    labels = list(table.frame.columns)
+    guessed: dict[str, str] = {}
     for name in free:
         cells = [cell for cell in table.frame[name].head(500) if cell]
         numeric = 2 * sum(map(is_number, cells)) > len(cells)
@@ -236,7 +258,9 @@ def _merge(edges: pd.DataFrame, name: str, notes: list[str]) -> pd.DataFrame:
     if (alike := nodes.str.casefold().duplicated(keep=False)).any():
         shown = listing(sorted(nodes[alike], key=str.casefold), 6)
         notes.append(f"Ids that differ only in case stay separate nodes: {shown}.")
-    counts = [f"{kind} ({count:,})" for kind, count in edges["type"].value_counts().items()]
-    kinds = f" Types: {listing(counts, 10)}." if len(counts) > 1 else ""
+    counts = [f"{kind!r} ({count:,})" for kind, count in edges["type"].value_counts().items()]
+    kinds = (
+        f" Commonest of the {len(counts):,} types: {', '.join(counts[:10])}." if counts[1:] else ""
+    )
     notes.append(f"That gives {len(edges):,} links between {len(nodes):,} nodes.{kinds}")
     return edges

@@ -144,7 +144,8 @@ def _column_names(
     # Atlas codes, or the 0, 1, 2 that pandas writes, above values that are not whole numbers.
     numbered = (
         all(map(str.isdecimal, rest))
-        and len(set(rest)) == len(rest)
+        and (first[0].isdecimal() or not is_number(first[0]))
+        and len(set(first)) == len(first)
         and not any(all(cell.lstrip("-").isdecimal() for cell in row[1:]) for row in below)
     )
     if header is None and not (worded or numbered):

@@ -105,7 +105,7 @@ class Table:
             return None
         if chosen not in labels and chosen.isdecimal() and 1 <= int(chosen) <= len(labels):
             chosen = labels[int(chosen) - 1]
-        return self.column(chosen)
+        return self.column(str(chosen))
 
     def numbers(self, column: str, missing: bool = False) -> pd.Series:
         """A column as finite floats; empty cells and ``NA`` give NaN if ``missing`` is set."""

@@ -77,7 +77,7 @@ def _cut_short(name: str, marker: str) -> ValueError:
 
 def _fields(lines: Iterator[tuple[int, str]], name: str) -> dict[str, list[list[str]]]:
     """The lines above the table, by field. GEO does not escape quotes within a value."""
-    fields = defaultdict(list)
+    fields: dict[str, list[list[str]]] = defaultdict(list)
     for _, line in lines:
         field, *cells = (cell.strip() for cell in line.rstrip("\n").split("\t"))
         if field.strip('"') == BEGIN:

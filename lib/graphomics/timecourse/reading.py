@@ -15,8 +15,20 @@ from graphomics.timecourse.times import rank_times
 IDS = ("sample", "sample id", "sample name", "id", "accession", "geo accession", "run", "name")
 TIMES = ("time", "time point", "day", "days", "week", "weeks", "hour", "hours", "age", "stage")
 TISSUES = ("tissue", "tissue type", "organ", "region", "cell type")
-SUBJECTS = ("subject", "subject id", "animal", "animal id", "mouse", "mouse id", "rat", "donor")
-SUBJECTS += ("individual", "patient", "patient id", "participant", "participant id")
+SUBJECTS = [
+    name + ending
+    for name in (
+        "subject",
+        "animal",
+        "mouse",
+        "rat",
+        "donor",
+        "individual",
+        "patient",
+        "participant",
+    )
+    for ending in ("", " id")
+]
 ANNOTATION = {"chr", "start", "end", "strand", "length", "symbol", "name", "description", "entrez"}
 
 
@@ -80,7 +92,7 @@ def read_experiment(
             "sample sheet."
         )
     if samples and not is_series_matrix(samples):
-        sheet = read_table(samples, known=IDS + TIMES + TISSUES + SUBJECTS, decimal=decimal)
+        sheet = read_table(samples, known=[*IDS, *TIMES, *TISSUES, *SUBJECTS], decimal=decimal)
     elif samples or record:
         described = record if record and not samples else read_series_matrix(samples or "")
         sheet = _as_sheet(described, Path(samples or expression).name)
