@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
 from scipy import sparse, stats
+from sklearn.datasets import load_iris
 from sklearn.metrics import adjusted_rand_score
 from sklearn.mixture import GaussianMixture
 
 from graphomics.spatial import clustering
+from graphomics.spatial.agglomeration import agglomerate, half_whitened
 
 
 def blobs(n=300, k=3, gap=4.0, seed=0):
@@ -94,3 +96,22 @@ def test_fuzzy_graph_on_a_hand_case():
 def test_bad_input_is_named(features, k, message):
     with pytest.raises(ValueError, match=message):
         clustering.tied_mixture(features, k)
+
+
+def test_agglomeration_gives_the_partition_of_r_mclust():
+    # From mclust 6.1.3: hclass(hc(x, "VVV", use="SVD"), 4).
+    expected = "111121131111131111411131411111121121111111111111111111411111"
+    i, j = np.ogrid[1:61, 1:9]
+    labels = agglomerate(half_whitened(np.sin(i * i * j + j) + (i % 3 == j % 3)), 4)
+    assert adjusted_rand_score(list(expected), labels) == 1
+
+
+def test_mclust_reaches_the_likelihood_of_r_mclust_on_iris():
+    fit = clustering.mclust(load_iris().data, 3)  # R: Mclust(iris[, 1:4], 3, "EEE")
+    assert 150 * fit.log_likelihood == pytest.approx(-256.3547, abs=0.05)
+    assert sorted(np.bincount(fit.labels)) == [49, 50, 51]
+
+
+def test_mclust_labels_the_rows_outside_its_subset():
+    features, truth = blobs(n=2400, gap=8)
+    assert adjusted_rand_score(truth, clustering.mclust(features, 3).labels) > 0.99

@@ -41,3 +41,10 @@ def test_rows_are_drawn_by_their_weights():
 def test_a_label_out_of_range_is_refused():
     with pytest.raises(ValueError, match=r"labels in 0\.\.1"):
         potts.gibbs_sweep([0, 1, 2, 0], np.zeros((4, 2)), GRAPH, 1, np.random.default_rng(0))
+
+
+def test_posterior_mode_counts_the_second_half_only():
+    chain = iter(np.array([[1, 0]] * 4 + [[0, 1], [0, 1], [0, 1], [1, 1]]))
+    labels, shares = potts.posterior_mode(chain, 2, 8)
+    assert labels.tolist() == [0, 1]
+    assert shares.tolist() == [0.75, 1]

@@ -16,13 +16,14 @@ class Method(NamedTuple):
 
 
 METHODS = {
+    "smooth-mixture": Method("smooth_mixture.smooth_mixture", 1, 5_000_000),
     "louvain": Method("nonspatial.louvain", 1),
     "leiden": Method("nonspatial.leiden", 1),
     "seurat": Method("nonspatial.seurat", 1),
     "stlearn": Method("stlearn.stlearn", 1),
     "banksy": Method("banksy.banksy", 1),
     "bayesspace": Method("bayesspace.bayesspace", 1),
-    "bass": Method("bass.bass", 1),
+    "bass": Method("bass.bass", 2),
     "spamgcn": Method("spamgcn.spamgcn", 2),
     "spagcn": Method("spagcn.spagcn", 1),
     "spagcn-he": Method("spagcn.spagcn_he", 1),
@@ -36,7 +37,7 @@ METHODS = {
     "scan-it": Method("scan_it.scan_it", 1),
     "spaceflow": Method("spaceflow.spaceflow", 1),
 }
-DEFAULT = "spamgcn"
+DEFAULT = "smooth-mixture"
 
 
 def load(name: str) -> Callable[..., Domains]:

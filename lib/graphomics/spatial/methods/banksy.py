@@ -62,7 +62,7 @@ def banksy(
 ) -> Domains:
     """Cluster the principal components of the BANKSY matrix. Counts are normalised, not logged.
 
-    Spots on a grid get `weight` (lambda) 0.2, 18 neighbours, the mclust mixture and a vote among six
+    Spots on a grid get `weight` (lambda) 0.2, 18 neighbours, mclust and a vote among six
     neighbours. Single cells get 0.8, 15 neighbours and Leiden.
     """
     grid = lattice_graph(tissue.coordinates) is not None

@@ -59,7 +59,7 @@ def bass_chain(
         if sweep <= tuning:
             prior_draw = swendsen_wang(prior_draw, no_evidence, graph, beta, rng)
             slope = (agreement(domains, graph) - agreement(prior_draw, graph)) / n
-            beta = float(np.clip(beta + 0.1 * slope / np.sqrt(sweep), 0, 4))
+            beta = float(np.clip(beta + 0.5 * slope / np.sqrt(25 + sweep), 0, 4))
         yield domains, types, beta
 
 
