@@ -67,7 +67,7 @@ def spamgcn(
     dec_weight
         The weight of the DEC loss per spot, against the squared error per spot and gene.
     decay
-        Weight decay. Without it, spare dimensions of the embedding fill with magnified noise.
+        Weight decay. Without it, directions of the embedding that hold noise are free to grow.
     vote
         The neighbours in the final majority vote; 0 for none.
     """
