@@ -1,0 +1,68 @@
+format: jb-book
+root: book/index
+parts:
+  - caption: Start here
+    chapters:
+      - file: book/reproduced
+      - file: book/evaluation
+  - caption: 1. Spatial domains
+    chapters:
+      - file: book/parts/spatial
+        title: Overview
+      - glob: notebooks/spatial/*
+      - file: book/parts/spatial_selftest
+        title: Self-test
+  - caption: 2. Benchmarking
+    chapters:
+      - file: book/parts/benchmark
+        title: Overview
+      - glob: notebooks/benchmark/*
+      - file: book/parts/benchmark_selftest
+        title: Self-test
+  - caption: 3. Plant interactions
+    chapters:
+      - file: book/parts/links
+        title: Overview
+      - glob: notebooks/links/*
+      - file: book/parts/links_selftest
+        title: Self-test
+  - caption: 4. Expression over time
+    chapters:
+      - file: book/parts/timecourse
+        title: Overview
+      - glob: notebooks/timecourse/*
+      - file: book/parts/timecourse_selftest
+        title: Self-test
+  - caption: 5. Brain connectivity
+    chapters:
+      - file: book/parts/connectome
+        title: Overview
+      - glob: notebooks/connectome/*
+      - file: book/parts/connectome_selftest
+        title: Self-test
+  - caption: Going on
+    chapters:
+      - file: book/closing
+      - file: book/parts/own_data
+        sections:
+          - glob: notebooks/own_data/*
+      - file: book/teaching/guide
+  - caption: Reference
+    chapters:
+      - file: book/reference/notation
+      - file: book/reference/glossary
+      - file: book/reference/methods
+        sections:
+          - file: book/reference/spatial
+          - file: book/reference/spatial_default
+          - file: book/reference/spatial_neural
+          - file: book/reference/benchmark
+          - file: book/reference/links
+          - file: book/reference/timecourse
+          - file: book/reference/connectome
+      - file: book/reference/files
+      - file: book/reference/data
+      - file: book/reference/api
+      - file: book/reference/performance
+      - file: book/reference/bibliography
+      - file: book/reference/contributing
