@@ -1,12 +1,14 @@
 """Every labelled section in the catalogue, for studies that run over all of them."""
 
+from collections.abc import Callable
+
 import pandas as pd
 from anndata import AnnData
 
 from graphomics.datasets import spatial_cells, spatial_cortex, spatial_spots
 from graphomics.datasets.spatial_files import choose
 
-_LOADERS = {
+_LOADERS: dict[str, Callable[..., AnnData]] = {
     "dlpfc": spatial_cortex.dlpfc,
     "breast": spatial_spots.breast,
     "her2st": spatial_spots.her2st,

@@ -19,8 +19,8 @@ from graphomics.tables import choose, key, listing
 from graphomics.tables.source import existing_file, split_sheet
 
 Paths = str | Path | Sequence[str | Path]
-SECTION_NAMES = ("section", "section_id", "slice", "slice_id", "library_id", "sample", "sample_id")
-SECTION_NAMES += ("sample_name", "orig.ident", "batch")
+SECTION_NAMES = ["section", "section_id", "slice", "slice_id", "library_id", "sample", "sample_id"]
+SECTION_NAMES += ["sample_name", "orig.ident", "batch"]
 SCALE_WORDS = {
     "counts": "counts or other linear values, which will be normalised and logged",
     "log": "on a log scale, and will not be logged again",
@@ -91,7 +91,7 @@ def read_tissue(
 
 def expand(paths: Paths) -> list[Path]:
     """List the files or folders that a path, a pattern with ``*`` or a list of either names."""
-    found = []
+    found: list[Path] = []
     for item in [paths] if isinstance(paths, str | Path) else paths:
         path = Path(item).expanduser()
         matches = [path] if split_sheet(path)[0].exists() else sorted(glob.glob(str(path)))
