@@ -28,17 +28,20 @@ def detected_genes(tissue: Tissue, spots: int) -> Tissue:
     return keep_genes(tissue, seen >= spots, f"are seen in at least {spots} spots")
 
 
-def unit_features(matrix: Matrix) -> Matrix:
-    """Divide (N, D) features by one number, so that their mean variance is 1.
+def unit_features(tissue: Tissue, matrix: Matrix) -> Matrix:
+    """Divide (N, D) ready-made features by one number, to a mean variance of 1; leave genes.
 
     Training then does not depend on their units, and they keep their relative weights.
     """
+    if tissue.scale != "features":
+        return matrix
     return matrix * np.float32(gene_moments(matrix)[1].mean() ** -0.5)
 
 
 def unit_genes(tissue: Tissue, matrix: Matrix, clip: float | None = 10) -> Matrix:
     """Give each gene of an (N, G) matrix unit variance; rescale ready-made features as one."""
-    return unit_features(matrix) if tissue.scale == "features" else scale_genes(matrix, clip)
+    ready_made = tissue.scale == "features"
+    return unit_features(tissue, matrix) if ready_made else scale_genes(matrix, clip)
 
 
 def linear_components(tissue: Tissue, n: int = 200, seed: int = 0) -> np.ndarray:

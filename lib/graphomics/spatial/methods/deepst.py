@@ -9,13 +9,14 @@ from functools import partial
 
 import numpy as np
 import torch
+from scipy import sparse
 
 from graphomics.spatial.attention import AttentionLayer, edge_list
-from graphomics.spatial.clustering import leiden, louvain
+from graphomics.spatial.clustering import leiden
 from graphomics.spatial.graphs import knn_graph
 from graphomics.spatial.histology import similar_neighbours
 from graphomics.spatial.inputs import unit_genes
-from graphomics.spatial.methods.spagcn import tidy
+from graphomics.spatial.methods.spagcn import first_labels, tidy
 from graphomics.spatial.operators import as_tensor
 from graphomics.spatial.preprocess import log_expression, principal_components
 from graphomics.spatial.tissue import Domains, Tissue
@@ -31,6 +32,8 @@ def enhanced_components(tissue: Tissue, share: float, seed: int = 0) -> np.ndarr
     )
     enhanced = replace(tissue, matrix=tissue.matrix + share * (matches @ tissue.matrix))
     expression = unit_genes(tissue, log_expression(enhanced, depth=1), clip=None)
+    if sparse.issparse(expression) and expression.nnz > np.prod(expression.shape) / 4:
+        expression = expression.toarray()  # borrowing has filled in too many of the zeros
     return principal_components(expression, 200, seed)
 
 
@@ -54,7 +57,7 @@ def deepst(
         optimiser = torch.optim.Adam(model.parameters(), rate, weight_decay=1e-4, fused=True)
         forward = partial(model.loss, 1, 1)
         minimise(lambda: forward()[1], optimiser, epochs, clip=5)
-        start = louvain(model.embed().cpu().numpy(), n_domains, seed)
+        start = first_labels(model.embed().cpu().numpy(), n_domains, seed)
         embedding = sharpen(model, forward, optimiser, start, dec_epochs, 1, degrees=0.9, clip=5)
     labels = leiden(embedding, n_domains, seed)
     return Domains(tidy(labels, tissue.coordinates) if refine else labels, embedding)

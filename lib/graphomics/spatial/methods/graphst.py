@@ -10,7 +10,7 @@ from scipy import sparse
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from graphomics.spatial.clustering import tied_mixture
+from graphomics.spatial.clustering import mclust
 from graphomics.spatial.dgi import contrast, shuffled
 from graphomics.spatial.gcn import glorot, reconstruction_loss
 from graphomics.spatial.graphs import adjacency, nearest, propagation
@@ -70,5 +70,5 @@ def graphst(
 
         minimise(loss, torch.optim.Adam([encoder, decoder, judge, bias], rate, fused=True), epochs)
         embedding = product_components(propagate @ (propagate @ (genes @ encoder)), decoder.T)
-    labels = tied_mixture(embedding, n_domains, seed).labels
+    labels = mclust(embedding, n_domains, seed).labels
     return Domains(majority_vote(labels, tissue.coordinates, 50) if refine else labels, embedding)

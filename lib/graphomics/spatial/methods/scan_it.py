@@ -1,6 +1,6 @@
 """SCAN-IT (Cang et al. 2021): deep graph infomax on spatially variable genes and an alpha complex.
 
-Departures: SPARK-X ranks the genes instead of SOMDE, and training takes fewer epochs.
+Departures: SPARK-X ranks the genes instead of SOMDE, and training takes fewer, longer steps.
 """
 
 import numpy as np
@@ -20,11 +20,11 @@ def scan_it(
     n_domains: int,
     seed: int = 0,
     *,
-    epochs: int = 500,
-    rate: float = 1e-3,
+    epochs: int = 200,
+    rate: float = 5e-3,
     device: str = "cpu",
 ) -> Domains:
-    """Find domains by SCAN-IT; the benchmark ran ``epochs=2000``."""
+    """Find domains by SCAN-IT; the benchmark ran ``epochs=2000, rate=1e-3``."""
     expression = log_expression(tissue)
     if expression.shape[1] > 3000:
         expression = expression[:, spatially_variable(expression, tissue.coordinates, 3000)]

@@ -1,6 +1,6 @@
 """SEDR (Xu et al. 2024), as the benchmark ran it: a variational graph autoencoder, then DEC.
 
-Departures: a linear output layer, and an edge loss on sampled pairs.
+Departures: a linear output layer, an edge loss on sampled pairs, and half the epochs.
 """
 
 from functools import partial
@@ -38,11 +38,11 @@ def sedr(
     n_domains: int,
     seed: int = 0,
     *,
-    epochs: int = 200,
-    dec_epochs: int = 200,
+    epochs: int = 100,
+    dec_epochs: int = 100,
     device: str = "cpu",
 ) -> Domains:
-    """Find domains by SEDR."""
+    """Find domains by SEDR; the original has ``epochs=200, dec_epochs=200``."""
     components = linear_components(tissue, 200, seed)
     with seeded(seed, device):
         model, optimiser, start = pretrain(tissue, components, epochs, seed, device)

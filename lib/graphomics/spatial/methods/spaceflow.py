@@ -1,9 +1,10 @@
 """SpaceFlow (Ren et al. 2022): deep graph infomax that keeps distant spots apart.
 
 Departures: the penalty is the paper's, on a sample of spots (that of version 1.0.4 ignores
-position), genes are ranked by Seurat v3's rule, and training takes a fixed number of epochs.
+position), genes are ranked by Seurat v3's rule, and training takes fewer, longer steps.
 """
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -17,6 +18,7 @@ from graphomics.spatial.tissue import Domains, Tissue
 from graphomics.spatial.training import seeded
 
 SAMPLE = 256  # spots, so 65,536 pairs an epoch
+EPOCHS, RATE = 300, 3e-3
 
 
 def spatial_penalty(embedding: Tensor, coordinates: Tensor) -> Tensor:
@@ -25,20 +27,17 @@ def spatial_penalty(embedding: Tensor, coordinates: Tensor) -> Tensor:
     return ((1 - latent / latent.max()) * spatial / spatial.max()).mean()
 
 
-def spaceflow(
+def embed(
     tissue: Tissue,
-    n_domains: int,
     seed: int = 0,
     *,
     strength: float = 0.1,
-    epochs: int = 400,
-    rate: float = 1e-3,
+    epochs: int = EPOCHS,
+    rate: float = RATE,
     device: str = "cpu",
-) -> Domains:
-    """Find domains by SpaceFlow; ``strength`` weighs the spatial penalty."""
-    expression = variable_expression(tissue, 3000, depth=1e4)
-    if tissue.scale == "features":
-        expression = unit_features(expression)
+) -> np.ndarray:
+    """Return SpaceFlow's (N, 50) embedding; ``strength`` weighs the spatial penalty."""
+    expression = unit_features(tissue, variable_expression(tissue, 3000, depth=1e4))
     graph = alpha_graph(tissue.coordinates, 10)
     with seeded(seed, device):
         positions = as_tensor(tissue.coordinates - tissue.coordinates.mean(axis=0), device)
@@ -50,5 +49,19 @@ def spaceflow(
         hidden = deep_graph_infomax(
             expression, graph, 50, epochs, rate, penalty=penalty, device=device
         )
-    embedding = hidden.cpu().numpy()
+    return hidden.cpu().numpy()
+
+
+def spaceflow(
+    tissue: Tissue,
+    n_domains: int,
+    seed: int = 0,
+    *,
+    strength: float = 0.1,
+    epochs: int = EPOCHS,
+    rate: float = RATE,
+    device: str = "cpu",
+) -> Domains:
+    """Find domains by SpaceFlow; the original has up to ``epochs=1000`` at ``rate=1e-3``."""
+    embedding = embed(tissue, seed, strength=strength, epochs=epochs, rate=rate, device=device)
     return Domains(leiden(embedding, n_domains, seed, neighbours=50), embedding)

@@ -9,11 +9,11 @@ import torch
 from scipy import sparse
 from torch import Tensor
 
-from graphomics.spatial.clustering import louvain, most_probable
+from graphomics.spatial.clustering import communities, fuzzy_graph, most_probable
 from graphomics.spatial.dec import cluster_centres, self_train, soft_assignment
 from graphomics.spatial.graphs import adjacency, nearest
 from graphomics.spatial.histology import tiles
-from graphomics.spatial.inputs import detected_genes, keep_genes
+from graphomics.spatial.inputs import detected_genes, keep_genes, unit_features
 from graphomics.spatial.lattice import lattice_graph
 from graphomics.spatial.operators import as_tensor
 from graphomics.spatial.preprocess import log_expression, principal_components
@@ -57,6 +57,11 @@ def stain_height(colours: np.ndarray, coordinates: np.ndarray, weight: float = 1
     return (grey - grey.mean()) / grey.std() * weight * coordinates.std(axis=0).max()
 
 
+def first_labels(embedding: np.ndarray, n_domains: int, seed: int = 0) -> np.ndarray:
+    """Split the rows of an (N, D) embedding as scanpy's Louvain does, ignoring edge weights."""
+    return communities(fuzzy_graph(embedding, 10).sign(), n_domains, seed, algorithm="louvain")
+
+
 def tidy(labels: np.ndarray, coordinates: np.ndarray) -> np.ndarray:
     """Refine (N,) labels by a vote among 4 neighbours on a square grid, and otherwise 6."""
     lattice = lattice_graph(coordinates)
@@ -73,12 +78,13 @@ def _cluster(
     refine: bool,
     device: str,
 ) -> Domains:
-    components = principal_components(log_expression(filter_genes(tissue)), 50, seed)
+    expression = unit_features(tissue, log_expression(filter_genes(tissue)))
+    components = principal_components(expression, 50, seed)
     with seeded(seed, device):
         mixed = as_tensor(graph @ components, device)  # (A X) W = A (X W), and A X never changes
         layer = torch.nn.Linear(mixed.shape[1], mixed.shape[1]).to(device)
         start = layer(mixed).detach()
-        labels = louvain(start.cpu().numpy(), n_domains, seed, neighbours=10)
+        labels = first_labels(start.cpu().numpy(), n_domains, seed)
         centres = cluster_centres(start, labels)  # as in the original, they never move
 
         def assign() -> tuple[Tensor, float]:

@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn.functional import elu
 
 from graphomics.spatial.attention import Edges, aggregate, attention, edge_list
-from graphomics.spatial.clustering import tied_mixture
+from graphomics.spatial.clustering import mclust
 from graphomics.spatial.gcn import glorot, reconstruction_loss
 from graphomics.spatial.graphs import radius_graph
 from graphomics.spatial.inputs import unit_features
@@ -48,9 +48,7 @@ def stagate(
     device: str = "cpu",
 ) -> Domains:
     """Find domains by STAGATE; ``width=512, epochs=1000, rate=2e-3`` is the original's size."""
-    expression = variable_expression(tissue, 3000, depth=1e4)
-    if tissue.scale == "features":
-        expression = unit_features(expression)
+    expression = unit_features(tissue, variable_expression(tissue, 3000, depth=1e4))
     with seeded(seed, device):
         genes = as_operator(expression, device)
         edges = edge_list(radius_graph(tissue.coordinates, neighbours), device)
@@ -59,4 +57,4 @@ def stagate(
         optimiser = torch.optim.Adam(parameters, rate, weight_decay=DECAY, fused=True)
         minimise(lambda: autoencode(genes, edges, *parameters)[2], optimiser, epochs, clip=5)
         embedding = autoencode(genes, edges, *parameters)[0].detach().cpu().numpy()
-    return Domains(tied_mixture(embedding, n_domains, seed).labels, embedding)
+    return Domains(mclust(embedding, n_domains, seed).labels, embedding)
