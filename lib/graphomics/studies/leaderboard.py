@@ -25,15 +25,17 @@ REPEATED = [
     "osmfish",
     "merfish_0.04",
 ]
+# With these, rankings can be compared within and between donors.
+PAIRED = ["baristaseq_2", "baristaseq_3", "dlpfc_151674", "dlpfc_151507"]
 
 
 def plan() -> list[dict[str, Any]]:
-    """List the runs: the repeated sections, then the rest with the technologies taking turns."""
-    rest = datasets.SECTIONS.drop(REPEATED).sort_values("n_spots", kind="stable")
-    turns = rest.groupby("technology").cumcount().sort_values(kind="stable")
+    """List the runs: those that the chapters cannot do without, then the rest, small first."""
+    rest = datasets.SECTIONS.drop(REPEATED + PAIRED).sort_values("n_spots").index
     runs = [(REPEATED[0], seed) for seed in range(3)]
-    runs += [(name, seed) for seed in range(3) for name in REPEATED[1:]]
-    runs += [(name, 0) for name in turns.index]
+    runs += [(name, 0) for name in REPEATED[1:] + PAIRED]
+    runs += [(name, seed) for name in REPEATED[1:] for seed in (1, 2)]
+    runs += [(name, 0) for name in rest]
     return [
         {"section": name, "method": method, "seed": seed}
         for name, seed in runs
