@@ -50,13 +50,13 @@ node = ""  # rank only this node's missing links
 top = 100  # how many new links to list
 method = "structure"  # any of graphomics.links.METHODS
 dimensions = 64  # length of each node's vector; 0 skips the vectors
-source_column = ""  # the four columns, by name or position; empty finds them
-target_column = ""
+source_column = ""  # a name or a position; empty finds it
+target_column = ""  # a name or a position; empty finds it
 type_column = ""  # none ignores the file's types
 weight_column = ""  # none ignores the file's weights
 header = "auto"  # true or false, if the first row is in doubt
 decimal = ""  # a point or a comma, if the numbers leave it in doubt
-seed = 0
+seed = 0  # fixes every random choice
 
 # %%
 import math

@@ -52,17 +52,17 @@ output = ""  # folder for the results; empty makes a new one named connectome_re
 groups = ""  # the two labels to compare, the positive one last, such as control, patient
 method = "default"  # or paper, or tangent
 penalty = 0.1  # how sparse the networks that are drawn and saved are; larger is sparser
-folds = 5
-repeats = 5
+folds = 5  # parts of the cross-validation
+repeats = 5  # how often the people are dealt into folds afresh
 permutations = 99  # the smallest possible p-value is 1 / (permutations + 1)
-scan_column = ""  # the table's columns; empty finds them by their usual names
-label_column = ""
+scan_column = ""  # the column whose ids are in the files' names; empty finds it
+label_column = ""  # the column with the two groups; empty finds it
 person_column = ""  # ties one person's scans together
 site_column = ""  # none ignores the sites
 orientation = "auto"  # or time-by-region, or region-by-time
 variable = ""  # the matrix to take from MATLAB files that hold several
 decimal = ""  # a point or a comma, if the numbers leave it in doubt
-seed = 0
+seed = 0  # fixes every random choice
 
 # %%
 import math

@@ -34,7 +34,7 @@ def to_log(
         raise ValueError(f"{name} has no values in the samples' columns. Export it again.")
     guess, low, high = guess_scale(values), np.nanmin(values), np.nanmax(values)
     used = guess if scale == "auto" else scale
-    span = f"Values in {name} run from {low:.4g} to {high:.4g}"
+    span = f"Values in {name} run from {low:,.1f} to {high:,.1f}"
     if used == "unclear":
         row, column = np.argwhere(np.abs(values) > LARGEST_LOG)[0]
         raise ValueError(
