@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from graphomics.timecourse.decisions import posterior_fdr_calls, simes
+from graphomics.timecourse.decisions import global_p_value, posterior_fdr_calls
 from graphomics.timecourse.design import Design, arrange, group_means, warn
 from graphomics.timecourse.effects import Effects, learn_effects
 from graphomics.timecourse.em import FieldFit, choose_solver
@@ -18,6 +18,9 @@ from graphomics.timecourse.paper import fit_field, site_evidence
 from graphomics.timecourse.scores import t_statistics, t_to_z
 
 METHODS = ("joint", "paper", "empirical-bayes")
+# The FDR rule takes estimated parameters for true ones. With two replicates and unequal variances
+# it then overshoots by about a quarter, so the joint model keeps a fifth of its budget in hand.
+SPENT = 0.8
 
 
 @dataclass(frozen=True)
@@ -91,14 +94,15 @@ class Changes:
     def called(self, fdr: float = 0.05) -> np.ndarray:
         """Return (G, M) calls by the posterior FDR rule.
 
-        The joint model adds two guards. It calls nothing unless "nothing changes" is rejected
-        at level `fdr`, and never calls a site that is more likely unchanged than changed.
+        The joint model adds three guards. It spends four fifths of `fdr`, never calls a site
+        that is more likely unchanged than changed, and calls nothing unless "nothing changes"
+        is rejected at level `fdr`.
         """
         _check_fdr(fdr)
-        called = posterior_fdr_calls(self.posterior, fdr)
-        if self.global_p is not None:
-            called &= (self.posterior > 0.5) & (self.global_p <= fdr)
-        return called
+        if self.global_p is None:
+            return posterior_fdr_calls(self.posterior, fdr)
+        called = posterior_fdr_calls(self.posterior, SPENT * fdr)
+        return called & (self.posterior > 0.5) & (self.global_p <= fdr)
 
     def calls(self, fdr: float = 0.05) -> pd.DataFrame:
         """Return one row per test: gene, tissue, start, end, change, posterior, called."""
@@ -183,7 +187,7 @@ def fit_changes(
     solver : {"auto", "exact", "gibbs"}
         How the posterior is computed. "auto" takes the cheaper.
     iterations, burn_in, sweeps
-        Run lengths: 40, 30 and 150 for the joint model, and 20, 500 and 1,500 for the paper's.
+        Run lengths: 40, 20 and 100 for the joint model, and 20, 500 and 1,500 for the paper's.
     null, df
         Passed to `local_fdr`, which the joint model does not use.
     """
@@ -213,7 +217,7 @@ def _joint(design: Design, run: dict[str, Any]) -> Changes:
     field = with_departures(build_field(design.sites, design.groups))
     fit = fit_joint(field, contrasts, effects, **run)
     posterior = np.where(testable, fit.posterior, np.nan)
-    global_p = simes(contrasts.p_values()[testable])
+    global_p = global_p_value(contrasts.p_values(), contrasts.gene_correlation)
     return Changes(
         design, "joint", contrasts.change, posterior, fit, None, contrasts, effects, global_p
     )

@@ -15,6 +15,10 @@ from graphomics.timecourse.gibbs import blocks
 CENTRES = np.array([1.8, 2.6, 3.5, 4.6, 6.2, 9.5, 18.0, 0.0])
 WIDTHS = np.array([0.3, 0.35, 0.4, 0.55, 0.9, 2.0, 5.5, 30.0])
 
+# One site in five stays unchanged whatever its neighbours do. Pairwise couplings overstate how
+# surely agreeing neighbours predict a change, and this bounds the harm.
+DROPOUT = 0.2
+
 
 @dataclass(frozen=True)
 class Effects:
@@ -76,12 +80,13 @@ def learn_effects(scores: np.ndarray, error: np.ndarray, df: np.ndarray) -> Effe
 
 
 def pattern_likelihoods(
-    scores: np.ndarray, df: np.ndarray, covariance: np.ndarray, effects: Effects
+    scores: np.ndarray, df: np.ndarray, scales: np.ndarray, covariance: np.ndarray, effects: Effects
 ) -> np.ndarray:
-    """Return the (G, 2^m) log likelihood of each on/off pattern of one tissue's m contrasts.
+    """Return the (Q, G, 2^m) log likelihood of each on/off pattern of one tissue's m contrasts.
 
     Given a bump for each contrast, the scores are multivariate t, centred on the bumps, with the
     bumps' variances added to the null `covariance` (m, m). A pattern sums over its bumps.
+    Each of the (Q, G) `scales` multiplies the distance from the centre.
     """
     seen = np.diag(covariance) > 0
     m = seen.sum()
@@ -95,11 +100,13 @@ def pattern_likelihoods(
     place = 2 ** np.arange(m)
     belongs = ((bumps > 0) @ place)[:, None] == configurations(len(seen))[:, seen] @ place
     belongs = belongs.astype(float)
-    table = np.empty((len(scores), belongs.shape[1]))
-    for genes in blocks(len(scores), 1 + 200_000 // len(bumps)):
+    table = np.empty((*scales.shape, belongs.shape[1]))
+    for genes in blocks(len(scores), 1 + 100_000 // (len(bumps) * len(scales))):
         x = np.pad(scores[genes][:, seen], ((0, 0), (0, 1)), constant_values=1)
         distance = (x[:, :, None] * x[:, None, :]).reshape(len(x), -1) @ forms.T
-        log_density = constant - (df[genes, None] + m) / 2 * np.log(df[genes, None] + distance)
-        density = np.exp(log_density - log_density.max(axis=1, keepdims=True))
-        table[genes] = np.log(density @ belongs + 1e-300)
+        scale, nu = scales[:, genes, None], df[genes, None]
+        log_density = constant - (nu + m) / 2 * np.log(1 + scale**2 / nu * distance)
+        top = log_density.max(axis=2, keepdims=True)
+        density = np.exp(np.maximum(log_density - top, -600)) @ belongs
+        table[:, genes] = np.log(density) + top + m * np.log(scale)
     return table

@@ -1,4 +1,4 @@
-"""The paper's first model: is a gene expressed or silent in each tissue at each time?"""
+"""The paper's first model: whether a gene is expressed or silent, by tissue and time."""
 
 from dataclasses import dataclass
 

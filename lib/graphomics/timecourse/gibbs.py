@@ -59,7 +59,7 @@ def gibbs(
 
 def draws_to_keep(n_genes: int, n_sites: int, sweeps: int) -> int:
     """Return how many sweeps the M step reads: fewer when they cannot be tallied."""
-    budget = 10_000_000 if n_sites <= MOST_SITES else 1_000_000
+    budget = 4_000_000 if n_sites <= MOST_SITES else 1_000_000
     return int(np.clip(budget // (n_genes * n_sites), 1, sweeps))
 
 

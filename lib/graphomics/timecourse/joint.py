@@ -4,13 +4,14 @@ import numpy as np
 from scipy import special
 
 from graphomics.progress import progress
-from graphomics.timecourse.effects import Effects, pattern_likelihoods
+from graphomics.timecourse.effects import DROPOUT, Effects, pattern_likelihoods
 from graphomics.timecourse.em import Expectation, FieldFit, choose_solver, pool_chains, run_em
 from graphomics.timecourse.exact import CHEAP_SITES, Enumeration, require_enumerable
 from graphomics.timecourse.field import Field
-from graphomics.timecourse.gibbs import blocks
+from graphomics.timecourse.gibbs import blocks, in_threads
 from graphomics.timecourse.joint_gibbs import Chains
-from graphomics.timecourse.noise import Contrasts, distinct_rows
+from graphomics.timecourse.noise import Contrasts
+from graphomics.timecourse.replicates import distinct_rows
 
 MOST_TERMS = 1e10  # t densities that the exact solver will evaluate: a minute or two
 
@@ -22,8 +23,8 @@ def fit_joint(
     solver: str = "auto",
     seed: int = 0,
     iterations: int = 40,
-    burn_in: int = 30,
-    sweeps: int = 150,
+    burn_in: int = 20,
+    sweeps: int = 100,
 ) -> FieldFit:
     """Estimate the field by EM, starting with no coupling, then compute the posterior.
 
@@ -41,7 +42,7 @@ def fit_joint(
         solver, cheaper and field.n_sites <= CHEAP_SITES and not contrasts.linked
     )
     start = np.zeros(len(field.penalty))
-    start[0] = special.logit(effects.share)
+    start[0] = special.logit(min(effects.share / (1 - DROPOUT), 0.95))
     if solver == "gibbs":
         rng = np.random.default_rng(seed)
         history = _sampled_em(field, contrasts, effects, start, iterations, rng)
@@ -59,23 +60,24 @@ def fit_joint(
             f"stops at {MOST_TERMS:.0e}. Use solver='gibbs'."
         )
     tissues = range(len(contrasts.design.tissues))
-    enumeration = Enumeration([tissue_table(contrasts, effects, b) for b in tissues])
+    tables = in_threads(lambda b: tissue_table(contrasts, effects, b), tissues)
+    enumeration = Enumeration(tables, contrasts.log_weights, DROPOUT)
     history = run_em(field, lambda t: enumeration.expect(*field.weights(t)), start, iterations)
     posterior = enumeration.expect(*field.weights(history[-1])).posterior
     return FieldFit(field, posterior, history, solver)
 
 
 def tissue_table(contrasts: Contrasts, effects: Effects, tissue: int) -> np.ndarray:
-    """Return one tissue's (G, 2^m) log likelihoods, each gene under its own covariance."""
+    """Return one tissue's (Q, G, 2^m) log likelihoods, each gene under its own covariance."""
     scores = contrasts.scores[:, contrasts.design.sites[:, 0] == tissue]
     pattern, covariance = contrasts.covariance(slice(None), [tissue])
     covariance, merged = np.unique(covariance.round(12), axis=0, return_inverse=True)
     pattern = merged.ravel()[pattern]
-    table = np.empty((len(scores), 2 ** scores.shape[1]))
+    table = np.empty((*contrasts.scales.shape, 2 ** scores.shape[1]))
     for number, matrix in enumerate(covariance):
         genes = pattern == number
-        df = contrasts.df[genes, tissue]
-        table[genes] = pattern_likelihoods(scores[genes], df, matrix, effects)
+        df, scales = contrasts.own_df[genes, tissue], contrasts.scales[:, genes]
+        table[:, genes] = pattern_likelihoods(scores[genes], df, scales, matrix, effects)
     return table
 
 
@@ -85,7 +87,7 @@ def _exact_terms(contrasts: Contrasts, effects: Effects) -> float:
     for tissue, n_sites in enumerate(np.bincount(design.sites[:, 0])):
         patterns = len(distinct_rows(np.isnan(design.values[:, design.tissue == tissue]))[0])
         bumps = float(len(effects.weight)) ** min(n_sites, 50)
-        terms += (len(design.genes) + 100 * patterns) * bumps if bumps < 1e6 else np.inf
+        terms += (contrasts.scales.size + 100 * patterns) * bumps if bumps < 1e6 else np.inf
     return terms
 
 
