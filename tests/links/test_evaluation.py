@@ -4,7 +4,7 @@ import pytest
 
 from graphomics import datasets, links
 from graphomics.links import methods
-from graphomics.links.evaluation import link_metrics
+from graphomics.links.evaluation import auc_interval, link_metrics
 
 PLANTED = datasets.planted_links()[0]
 
@@ -75,3 +75,12 @@ def test_the_slow_methods_refuse_a_large_graph():
     nodes = np.arange(methods.MAX_PAIRS + 1)
     with pytest.raises(ValueError, match="method='structure'"):
         links.evaluate(pd.DataFrame({"source": nodes, "target": nodes + 1}), method="seal")
+
+
+def test_the_bootstrap_interval_has_the_textbook_width():
+    labels, scores = np.repeat([1, 0], 200), np.random.default_rng(0).normal(size=400)
+    low, high = auc_interval(labels, scores)
+    assert (high - low) / 2 == pytest.approx(1.96 * (401 / (12 * 200 * 200)) ** 0.5, rel=0.1)
+    assert (low + high) / 2 == pytest.approx(link_metrics(labels, scores)["auc"], abs=0.005)
+    assert auc_interval(labels, scores, 2 * scores) == (0, 0)
+    assert auc_interval(labels, 1.0 * labels, np.zeros(400)) == pytest.approx((0.5, 0.5))

@@ -4,7 +4,8 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from graphomics import datasets, links
-from graphomics.links.signs import SignFeatures, fit_signs, group_codes, signed_pairs
+from graphomics.links import signs
+from graphomics.links.signs import SignFeatures, avoid_rate, fit_signs, group_codes, signed_pairs
 
 
 def feuding_families():
@@ -70,3 +71,17 @@ def test_bad_arguments_are_named():
         links.rank_neighbours(edges, "plant 0", groups=pd.Series(["x", "y"]))
     with pytest.raises(ValueError, match="1 bad pairs; at least 5"):
         links.rank_neighbours(edges.assign(type=np.where(edges.index, "helps", "avoid")), "plant 0")
+
+
+def test_the_avoid_rate_by_hand():
+    pairs, is_bad = np.array([[0, 1], [0, 2], [0, 3], [1, 2]]), np.array([1, 0, 0, 0])
+    rates = avoid_rate(pairs, is_bad, np.array([[0, 1], [3, 4]]))
+    assert rates == pytest.approx([(1.5 / 5 + 1.5 / 4) / 2, (0.5 / 3 + 0.25) / 2])
+
+
+def test_nested_predictions_of_random_signs_are_at_chance(monkeypatch):
+    monkeypatch.setattr(signs, "GRID", {"model__C": [100.0]})  # would memorise any leak
+    graph = links.typed_graph(datasets.planted_links()[0])
+    is_bad = np.random.default_rng(0).integers(2, size=len(graph.pairs))
+    risks = signs.nested_risks(graph.pairs, is_bad, group_codes(graph, None))
+    assert all(abs(roc_auc_score(is_bad, risks[name]) - 0.5) < 0.08 for name in risks)

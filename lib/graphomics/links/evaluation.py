@@ -23,6 +23,24 @@ def link_metrics(labels: np.ndarray, scores: np.ndarray) -> dict[str, float]:
     }
 
 
+def auc_interval(labels: np.ndarray, *scores: np.ndarray, seed: int = 0) -> tuple[float, float]:
+    """Give a 95% interval for one score's AUC, or for the first of two minus the second.
+
+    Positives and negatives are each resampled 2,000 times. Pairs that share a node are treated as
+    independent, so the interval is if anything too narrow.
+    """
+    positive = np.asarray(labels) == 1
+    wins = [
+        (1 + np.sign(np.subtract.outer(each[positive], each[~positive]))) / 2
+        for each in map(np.asarray, scores)
+    ]
+    margin = wins[0] - sum(wins[1:])
+    rng = np.random.default_rng(seed)
+    rows, columns = (rng.multinomial(n, np.full(n, 1 / n), 2000) / n for n in margin.shape)
+    low, high = np.quantile((rows @ margin * columns).sum(axis=1), [0.025, 0.975])
+    return float(low), float(high)
+
+
 def compare(
     edges: pd.DataFrame,
     target_type: Hashable | None = None,

@@ -99,6 +99,30 @@ def fit_signs(pairs: np.ndarray, is_bad: np.ndarray, groups: np.ndarray, seed: i
     return search.fit(pairs, is_bad).best_estimator_
 
 
+def avoid_rate(pairs: np.ndarray, is_bad: np.ndarray, new_pairs: np.ndarray) -> np.ndarray:
+    """The baseline: average the two ends' shares of bad links, for each new pair (M, 2).
+
+    Each node starts with two imagined links at the overall share, so few records say little.
+    """
+    n_nodes = max(pairs.max(), new_pairs.max()) + 1
+    bad = np.bincount(pairs[is_bad == 1].ravel(), minlength=n_nodes)
+    every = np.bincount(pairs.ravel(), minlength=n_nodes)
+    return ((bad + 2 * is_bad.mean()) / (every + 2))[new_pairs].mean(axis=1)
+
+
+def nested_risks(
+    pairs: np.ndarray, is_bad: np.ndarray, groups: np.ndarray, seed: int = 0
+) -> pd.DataFrame:
+    """Predict each fifth of the pairs from the rest, by the model and by the baseline, (M, 2)."""
+    risks = np.empty((len(pairs), 2))
+    folds = StratifiedKFold(FOLDS, shuffle=True, random_state=seed)
+    for train, test in folds.split(pairs, is_bad):
+        model = fit_signs(pairs[train], is_bad[train], groups, seed)
+        risks[test, 0] = model.predict_proba(pairs[test])[:, 1]
+        risks[test, 1] = avoid_rate(pairs[train], is_bad[train], pairs[test])
+    return pd.DataFrame(risks, columns=["model", "avoid rate"])
+
+
 def rank_neighbours(
     edges: pd.DataFrame,
     node: Hashable,
