@@ -108,7 +108,8 @@ def embedding() -> None:
         method=(
             f"Beside the peer with the fastest walks: {SETTINGS}; 128 dimensions, a window of 10, "
             "one pass and no subsampling. Both spend nearly all their time in gensim's skip-gram. "
-            "Micro-F1 is for logistic regression trained on half the nodes, over three splits."
+            "Micro-F1 is for logistic regression trained on half the nodes, over three splits. "
+            "Two walks per node keep BlogCatalog quick, but leave both embeddings barely trained."
         ),
     )
 
