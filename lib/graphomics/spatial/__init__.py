@@ -8,6 +8,7 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
     submod_attrs={
         "domains": ["find_domains"],
         "markers": ["marker_genes"],
+        "evidence": ["domain_evidence"],
         "methods": ["METHODS"],
         "metrics": ["score_domains"],
         "plots": ["domain_map", "match_colours"],

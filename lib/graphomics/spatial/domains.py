@@ -9,7 +9,10 @@ import pandas as pd
 from anndata import AnnData
 
 from graphomics.spatial import methods
+from graphomics.spatial.sections import divide_and_conquer
 from graphomics.spatial.tissue import Domains, as_tissue
+
+SECTION_OPTIONS = ["cluster", "align", "n_jobs"]
 
 
 def find_domains(
@@ -44,7 +47,9 @@ def find_domains(
     use_rep
         Ready-made features in ``obsm``, to use instead of the genes.
     section_key
-        The column of ``obs`` that tells sections apart. They share labels but no edges.
+        The column of ``obs`` that tells sections apart. They share labels but no edges. The
+        default method fits them together. Any other embeds each alone (divide and conquer), with
+        the options ``cluster`` ("mixture", "leiden" or "louvain"), ``align`` and ``n_jobs``.
     key_added
         Where to write the result.
     layer
@@ -56,13 +61,21 @@ def find_domains(
     """
     function = methods.load(method)
     accepted = list(inspect.signature(function).parameters)[3:]
+    accepted += [] if section_key is None else SECTION_OPTIONS
     if unknown := sorted(set(options) - set(accepted)):
         raise ValueError(f"{method} has no option {unknown[0]!r}; it has: {', '.join(accepted)}.")
     tissue = as_tissue(adata, use_rep=use_rep, layer=layer, scale=scale, section_key=section_key)
-    _check_sizes(adata.n_obs, n_domains, method)
-    if section_key is not None:
-        raise ValueError("Run one section at a time.")
-    found = function(tissue, int(n_domains), seed, **options)
+    together = method == "smooth-mixture" and not set(options) & set(SECTION_OPTIONS)
+    if section_key is None or together:
+        check_sizes(adata.n_obs, n_domains, method)
+        found = function(tissue, int(n_domains), seed, **options)
+    else:
+        for name, size in adata.obs[section_key].astype(str).value_counts().items():
+            try:
+                check_sizes(size, n_domains, method)
+            except ValueError as error:
+                raise ValueError(f"Section {name!r} has {size:,} spots. {error}") from None
+        found = divide_and_conquer(tissue, int(n_domains), method, seed, **options)
     if (count := len(np.unique(found.labels))) != n_domains:
         raise ValueError(
             f"{method} could tell only {count} domains apart, not {n_domains}. Ask for fewer, or "
@@ -75,7 +88,8 @@ def find_domains(
     adata.uns[key_added] = settings | given
 
 
-def _check_sizes(n_spots: int, n_domains: int, method: str) -> None:
+def check_sizes(n_spots: int, n_domains: int, method: str) -> None:
+    """Refuse a number of domains, or of spots, that a method cannot handle."""
     if not isinstance(n_domains, Integral) or not 2 <= n_domains <= n_spots // 2:
         raise ValueError(
             f"n_domains must be a whole number from 2 to {n_spots // 2} (half the number of "

@@ -1,0 +1,73 @@
+"""What varies smoothly across a tissue, and over how great a distance."""
+
+import numpy as np
+from scipy import linalg, sparse
+from sklearn.preprocessing import normalize
+
+from graphomics.spatial.graphs import adjacency, nearest, smooth
+
+MOST_ROUNDS = 128
+
+
+def neighbour_graph(coordinates: np.ndarray, section: np.ndarray) -> sparse.csr_matrix:
+    """Join each of N spots to its six nearest in its own section: (N, N), symmetric.
+
+    A seventh and eighth that are nearly as close join too, so that a square grid has no favoured
+    direction. An edge weighs 1 if both ends chose it, and 1/2 if one did.
+    """
+    neighbours, linked = np.zeros((len(section), 8), dtype=int), np.zeros((len(section), 8), bool)
+    for code in np.unique(section):
+        rows = np.flatnonzero(section == code)
+        distances, found = nearest(coordinates[rows], 8)
+        k = found.shape[1]
+        neighbours[rows, :k] = rows[found]
+        linked[rows, :k] = distances <= 1.1 * distances[:, :6].max(axis=1, keepdims=True)
+    graph = adjacency(neighbours, linked)
+    return (graph + graph.T) * np.float32(0.5)
+
+
+def spatial_components(features: np.ndarray, graph: sparse.csr_matrix, n: int = 15) -> np.ndarray:
+    """Find the ``n`` blends of (N, P) features that agree best with their surroundings.
+
+    Each maximises its covariance with the surroundings over its variance. The variance is shrunk
+    halfway to a sphere, so that a faint pattern does not win merely by being smooth. Returns
+    (N, at most n) scores of unit variance, best first.
+    """
+    centred = features - features.mean(axis=0, dtype=np.float64).astype(features.dtype)
+    surroundings = smooth(normalize(graph, "l1") @ centred, graph, rounds=3)
+    lagged = (centred.T @ surroundings).astype(np.float64)
+    total = (centred.T @ centred).astype(np.float64)
+    sphere = np.trace(total) / len(total) * np.eye(len(total))
+    axes = linalg.eigh(lagged + lagged.T, total + sphere)[1][:, ::-1][:, :n]
+    scores = centred @ axes.astype(centred.dtype)
+    spread = scores.std(axis=0, dtype=np.float64).astype(scores.dtype)
+    real = spread > 1e-3 * spread.max()  # features that repeat one another leave empty directions
+    return scores[:, real] / spread[real]
+
+
+def prediction_errors(features: np.ndarray, graph: sparse.csr_matrix) -> dict[int, float]:
+    """Estimate how well (N, P) features smoothed for r rounds would predict a left-out spot.
+
+    This is generalised cross-validation: the residual, inflated by the mean weight that a spot
+    has in its own average. That weight is read from smoothing random signs alongside. The rounds
+    grow until the error has risen twice. Errors are shares of the total variance.
+    """
+    n, width = features.shape
+    signs = np.random.default_rng(0).choice(np.float32([-1, 1]), (n, 2 + 100_000 // n))[:, :64]
+    smoothed, done = np.hstack([features, signs]), 0
+    errors: dict[int, float] = {}
+    variance = features.var(axis=0, dtype=np.float64).mean()
+    for rounds in np.unique(np.geomspace(1, MOST_ROUNDS, 15).round().astype(int)).tolist():
+        smoothed, done = smooth(smoothed, graph, rounds - done), rounds
+        own_weight = np.mean(smoothed[:, width:] * signs, dtype=np.float64)
+        residual = np.mean((features - smoothed[:, :width]) ** 2, dtype=np.float64)
+        errors[rounds] = float(residual / (1 - own_weight) ** 2 / variance)
+        if min(errors.values()) not in list(errors.values())[-2:]:
+            break
+    return errors
+
+
+def smoothing_rounds(features: np.ndarray, graph: sparse.csr_matrix) -> int:
+    """Choose the rounds of smoothing that best predict left-out rows of (N, P) features."""
+    errors = prediction_errors(features, graph)
+    return min(errors, key=errors.__getitem__)
