@@ -43,8 +43,9 @@ def domain_evidence(
     DataFrame
         Indexed by ``n_domains``. ``stability`` is the mean ARI between the mixtures and their
         consensus, ``information`` the log-likelihood per spot that the consensus adds to the
-        unsmoothed components, and ``score`` their product. ``["score"].idxmax()`` is the
-        suggestion. Tissue is often nested, so look at any other peak too.
+        unsmoothed components, and ``score`` is information times stability squared.
+        ``["score"].idxmax()`` is the suggestion. Tissue is often nested, so look at any other
+        peak too.
     """
     tissue = as_tissue(adata, use_rep=use_rep, layer=layer, scale=scale, section_key=section_key)
     counts = sorted(set(candidates))
@@ -62,5 +63,5 @@ def domain_evidence(
         found.append((agreement(maps, labels), information(components, labels)))
     index = pd.Index(counts, name="n_domains")
     return pd.DataFrame(found, index, ["stability", "information"]).eval(
-        "score = stability * information"
+        "score = stability ** 2 * information"
     )
