@@ -12,20 +12,17 @@ def log_determinant(matrix: np.ndarray) -> float:
     return -np.inf if failed else 2 * float(np.log(factor.diagonal()).sum())
 
 
-def kkt_residual(
-    covariance: np.ndarray, precision: np.ndarray, penalty: float
-) -> tuple[float, float]:
-    """Largest entry of ``S - inv(Theta) + penalty * Gamma`` (equation 3), and ``log det Theta``.
+def kkt_residual(covariance: np.ndarray, precision: np.ndarray, penalty: float) -> float:
+    """Largest entry of ``S - inv(Theta) + penalty * Gamma`` (equation 3).
 
     The diagonal of ``covariance`` must already include its penalty, if it has one. The residual
     is infinite unless ``precision`` is positive definite.
     """
     factor, failed = lapack.dpotrf(precision.T, lower=True, clean=False)
     if failed:
-        return np.inf, -np.inf
-    log_det = 2 * float(np.log(factor.diagonal()).sum())
+        return np.inf
     inverse, _ = lapack.dpotri(factor, lower=True, overwrite_c=True)
-    return _largest_violation(covariance, precision, inverse.T, penalty), log_det
+    return _largest_violation(covariance, precision, inverse.T, penalty)
 
 
 @kernel
@@ -41,7 +38,7 @@ def _largest_violation(s: np.ndarray, theta: np.ndarray, w: np.ndarray, penalty:
 
 
 def duality_gap(
-    covariance: np.ndarray, precision: np.ndarray, log_det: float, w: np.ndarray, penalty: float
+    covariance: np.ndarray, precision: np.ndarray, w: np.ndarray, penalty: float
 ) -> float:
     """Bound on how far the objective at ``precision`` lies above its minimum.
 
@@ -49,8 +46,6 @@ def duality_gap(
     is clipped into that box first, so only rounding could make the gap negative.
     """
     off_diagonal = np.abs(precision).sum() - np.trace(precision)
-    primal = np.vdot(covariance, precision) + penalty * off_diagonal - log_det
-    feasible = w - covariance
-    feasible.clip(-penalty, penalty, out=feasible)
-    feasible += covariance
+    primal = np.vdot(covariance, precision) + penalty * off_diagonal - log_determinant(precision)
+    feasible = w.clip(covariance - penalty, covariance + penalty)
     return max(float(primal - log_determinant(feasible) - len(w)), 0.0)

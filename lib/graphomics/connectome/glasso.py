@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from numbers import Real
 
 import numpy as np
@@ -29,11 +30,11 @@ class GraphicalLassoResult:
         Theta: symmetric and positive definite, with exact zeros.
     covariance : (M, M) array
         W, the solver's estimate of Theta's inverse.
+    sample : (M, M) array
+        S, with the penalty added to its diagonal if the diagonal is penalised.
     penalty : float
     residual : float
         The largest violation of the optimality (KKT) conditions by ``precision``.
-    gap : float
-        The duality gap: the objective is at most this far above its minimum.
     converged : bool
         Whether the residual is within the tolerance.
     sweeps : int
@@ -42,11 +43,16 @@ class GraphicalLassoResult:
 
     precision: np.ndarray
     covariance: np.ndarray
+    sample: np.ndarray
     penalty: float
     residual: float
-    gap: float
     converged: bool
     sweeps: int
+
+    @cached_property
+    def gap(self) -> float:
+        """The duality gap: the objective is at most this far above its minimum."""
+        return duality_gap(self.sample, self.precision, self.covariance, self.penalty)
 
 
 def graphical_lasso(
@@ -100,6 +106,7 @@ def graphical_lasso_path(
     tol = check_positive(tol, "tol") * min(1.0, float(variances.mean()) or 1.0)
     last = None
     for penalty in penalties:
+        s = s.copy() if last else s  # each result keeps its own
         np.fill_diagonal(s, variances + penalty * penalise_diagonal)  # equation 5
         w, betas = _start(s, penalty, last)
         last = _solve_components(s, penalty, w, betas, tol, max_sweeps)
@@ -137,15 +144,15 @@ def _solve_components(
     if not labels.any():
         return _solve(s, penalty, w, betas, tol, max_sweeps)
     precision, covariance = np.diag(1 / s.diagonal()), np.diag(s.diagonal())
-    residual, gap, sweeps = 0.0, 0.0, 0
+    residual, sweeps = 0.0, 0
     for label in np.flatnonzero(np.bincount(labels) > 1):
         block = np.ix_(labels == label, labels == label)
         part = _solve(s[block], penalty, w[block], betas[block], tol, max_sweeps)
         precision[block], covariance[block] = part.precision, part.covariance
         residual, sweeps = max(residual, part.residual), max(sweeps, part.sweeps)
-        gap += part.gap
-    converged = residual <= tol
-    return GraphicalLassoResult(precision, covariance, penalty, residual, gap, converged, sweeps)
+    return GraphicalLassoResult(
+        precision, covariance, s, penalty, residual, residual <= tol, sweeps
+    )
 
 
 def _solve(
@@ -153,11 +160,12 @@ def _solve(
 ) -> GraphicalLassoResult:
     """Sweep the columns of W until the precision matrix passes the KKT test."""
     diagonal, work = np.ones(len(s)), scratch(len(s))
-    # The mean squared eigenvalue is small when no shared signal dominates: descent suits that.
-    gentle = np.vdot(s, s) < 4 * np.vdot(s.diagonal(), s.diagonal())
-    change, test_below, rounding = penalty, tol, 1e-16 * s.diagonal().max()
+    # The mean squared eigenvalue is small when no shared signal dominates: descent suits that,
+    # and the more so in a large matrix, whose exact solves cost more.
+    gentle = np.vdot(s, s) < (4 if len(s) < 500 else 8) * np.vdot(s.diagonal(), s.diagonal())
+    change, test_below, rounding = penalty, tol / 3, 1e-16 * s.diagonal().max()
     for sweeps in range(1, max_sweeps + 1):
-        descent_tol = gentle * min(0.1 * penalty, max(0.02 * change, 0.1 * tol))
+        descent_tol = gentle * min(0.1 * penalty, max(0.02 * change, 0.1 * test_below))
         change = sweep(s, penalty, w, betas, diagonal, descent_tol, work)
         if change < 0 and gentle:  # rough solves can spoil a nearly singular W; exact ones cannot
             gentle, change, (w, betas) = False, penalty, _start(s, penalty, None)
@@ -165,7 +173,7 @@ def _solve(
             raise ValueError(NOT_A_COVARIANCE)
         if change <= max(test_below, rounding) or sweeps == max_sweeps:
             precision = _precision(betas, diagonal)
-            residual, log_det = kkt_residual(s, precision, penalty)
+            residual = kkt_residual(s, precision, penalty)
             if residual <= tol or change <= rounding:
                 break
             # The test costs as much as a sweep, so wait until it is likely to pass.
@@ -174,9 +182,8 @@ def _solve(
     if np.isinf(residual):  # stopped so early that the columns disagree; W is still valid
         precision = np.linalg.inv(w)
         precision = (precision + precision.T) / 2
-        residual, log_det = kkt_residual(s, precision, penalty)
-    gap = duality_gap(s, precision, log_det, w, penalty)
-    return GraphicalLassoResult(precision, w, penalty, residual, gap, residual <= tol, sweeps)
+        residual = kkt_residual(s, precision, penalty)
+    return GraphicalLassoResult(precision, w, s, penalty, residual, residual <= tol, sweeps)
 
 
 @kernel
