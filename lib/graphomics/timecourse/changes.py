@@ -18,6 +18,7 @@ from graphomics.timecourse.paper import fit_field, site_evidence
 from graphomics.timecourse.scores import t_statistics, t_to_z
 
 METHODS = ("joint", "paper", "empirical-bayes")
+REVISION = 1  # raise it when results change, so that the studies run again
 # The FDR rule takes estimated parameters for true ones. With two replicates and unequal variances
 # it then overshoots by about a quarter, so the joint model keeps a fifth of its budget in hand.
 SPENT = 0.8

@@ -40,7 +40,7 @@ class FieldFit:
     history : (iterations + 1, P)
         theta at the start and after each EM iteration.
     traces : (2, sweeps) or None
-        Share of sites on in the two final chains, started all off and all on.
+        Share of sites on in the two final chains, started with too few and too many on.
     disagreement
         Share of sites whose posteriors differ by over 0.25 between those chains.
     """

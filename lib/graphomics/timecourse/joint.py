@@ -123,7 +123,7 @@ def _final_chains(
     burn_in: int,
     sweeps: int,
 ) -> list[Expectation]:
-    """Run every gene from all off and from all on, a batch at a time."""
+    """Run every gene from both of its starts, a batch at a time."""
     n_genes = len(contrasts.scores)
     posterior, traces = np.empty((2, *contrasts.scores.shape)), np.zeros((2, burn_in + sweeps))
     for batch in progress(blocks(n_genes, _batch_size(contrasts)), "Posterior"):

@@ -69,11 +69,12 @@ class Chains:
         self.restart(on=False)
 
     def restart(self, on: bool) -> None:
-        """Turn every site on, with an effect that matches its score, or every site off."""
+        """Turn every site off, or turn on those whose score passes 2, as if it had no noise."""
         genes, case = self.genes, self.log_weights.argmax()
         genes.case[:], genes.scale[:] = case, genes.shared[:, [case]]
-        genes.bump[:] = on * (2 + genes.guess[..., 2:].argmax(axis=2))
-        genes.effect[:] = on * genes.scores * genes.shared[:, [case]]
+        chosen = on & (np.abs(genes.scores) > 2)
+        genes.bump[:] = chosen * (2 + genes.guess[..., 2:].argmax(axis=2))
+        genes.effect[:] = chosen * genes.scores * genes.shared[:, [case]]
 
     def run(
         self,

@@ -74,17 +74,18 @@ def fit_two_groups(z: np.ndarray, null: str = "theoretical", df: int = 7) -> Loc
     centres = (edges[1:] + edges[:-1]) / 2
     counts = np.histogram(-scores, -edges[::-1])[0][::-1]  # bins are closed on the right
     fitted = smooth_counts(centres, counts, df if len(scores) >= FEWEST else 2)
-    mean, sd, share = (0.0, 1.0, np.nan) if null == "theoretical" else empirical_null(scores)
+    central_fit = empirical_null(scores)
+    mean, sd, share = (0.0, 1.0, np.nan) if null == "theoretical" else central_fit
     null_counts = special.softmax(-(((centres - mean) / sd) ** 2) / 2) * len(scores)
     if null == "theoretical":
         low, high = np.quantile(scores, [0.25, 0.75])
         central = (centres > low) & (centres < high)
         share = (fitted[central].sum() + 1e-12) / (null_counts[central].sum() + 1e-12)
     problems = _problems(scores, counts, fitted, df, null, mean, sd, share)
+    peak = central_fit[0]  # under either null, fdr is 1 from here to every bin that reaches 1
     if _share_is_unknowable(scores):
-        share = 1.0
+        share, peak = 1.0, mean
     curve = np.minimum(share * null_counts / fitted, 1)
-    peak = centres[fitted.argmax()] if not _share_is_unknowable(scores) else mean
     certain = np.append(centres[curve == 1], peak)
     curve[(centres >= certain.min()) & (centres <= certain.max())] = 1
     if null == "empirical":

@@ -86,9 +86,9 @@ def convergence(fit: FieldFit) -> Figure:
     axes[0, 0].xaxis.get_major_locator().set_params(integer=True)
     axes[0, 0].legend()
     if fit.traces is not None:
-        for trace, start, colour in zip(fit.traces, ["off", "on"], COLOURS[4:], strict=False):
+        for trace, start, colour in zip(fit.traces, ["low", "high"], COLOURS[4:], strict=False):
             sweeps = np.arange(1, len(trace) + 1)
-            axes[0, 1].plot(sweeps, trace, color=colour, linewidth=1, label=f"started all {start}")
+            axes[0, 1].plot(sweeps, trace, color=colour, linewidth=1, label=f"started {start}")
         axes[0, 1].set(xlabel="sweep", ylabel="share of sites on", xscale="log")
         axes[0, 1].legend()
     return figure
