@@ -1,7 +1,10 @@
 """What varies smoothly across a tissue, and over how great a distance."""
 
+from collections.abc import Iterator, Sequence
+
 import numpy as np
 from scipy import linalg, sparse
+from scipy.sparse.csgraph import reverse_cuthill_mckee
 from sklearn.preprocessing import normalize
 
 from graphomics.spatial.graphs import adjacency, nearest, smooth
@@ -45,6 +48,25 @@ def spatial_components(features: np.ndarray, graph: sparse.csr_matrix, n: int = 
     return scores[:, real] / spread[real]
 
 
+def smoothing_path(
+    features: np.ndarray, graph: sparse.csr_matrix, stops: Sequence[int]
+) -> Iterator[np.ndarray]:
+    """Yield ``smooth(features, graph, rounds)``, (N, D), for each of the rising rounds ``stops``.
+
+    The spots are renumbered so that neighbours lie close in memory, which is several times faster
+    on large tissues. Every sum keeps its order, and so its rounding.
+    """
+    order = reverse_cuthill_mckee(graph, symmetric_mode=True)
+    back = np.argsort(order).astype(order.dtype)
+    rows = normalize(graph + sparse.identity(len(order), dtype=np.float32), "l1")[order]
+    average = sparse.csr_matrix((rows.data, back[rows.indices], rows.indptr), shape=graph.shape)
+    smoothed = features[order]
+    for rounds in np.diff(stops, prepend=0):
+        for _ in range(rounds):
+            smoothed = average @ smoothed
+        yield smoothed[back]
+
+
 def prediction_errors(features: np.ndarray, graph: sparse.csr_matrix) -> dict[int, float]:
     """Estimate how well (N, P) features smoothed for r rounds would predict a left-out spot.
 
@@ -54,11 +76,11 @@ def prediction_errors(features: np.ndarray, graph: sparse.csr_matrix) -> dict[in
     """
     n, width = features.shape
     signs = np.random.default_rng(0).choice(np.float32([-1, 1]), (n, 2 + 100_000 // n))[:, :64]
-    smoothed, done = np.hstack([features, signs]), 0
+    stops = np.unique(np.geomspace(1, MOST_ROUNDS, 15).round().astype(int)).tolist()
+    path = smoothing_path(np.hstack([features, signs]), graph, stops)
     errors: dict[int, float] = {}
     variance = features.var(axis=0, dtype=np.float64).mean()
-    for rounds in np.unique(np.geomspace(1, MOST_ROUNDS, 15).round().astype(int)).tolist():
-        smoothed, done = smooth(smoothed, graph, rounds - done), rounds
+    for rounds, smoothed in zip(stops, path, strict=True):
         own_weight = np.mean(smoothed[:, width:] * signs, dtype=np.float64)
         residual = np.mean((features - smoothed[:, :width]) ** 2, dtype=np.float64)
         errors[rounds] = float(residual / (1 - own_weight) ** 2 / variance)

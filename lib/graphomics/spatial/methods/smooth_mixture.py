@@ -9,11 +9,15 @@ from scipy import sparse
 from scipy.special import softmax
 from sklearn.preprocessing import normalize
 
-from graphomics.spatial.autocorrelation import neighbour_graph, smoothing_rounds, spatial_components
+from graphomics.spatial.autocorrelation import (
+    neighbour_graph,
+    smoothing_path,
+    smoothing_rounds,
+    spatial_components,
+)
 from graphomics.spatial.batches import centre_sections, harmonise
 from graphomics.spatial.clustering import tied_mixture
 from graphomics.spatial.consensus import consensus, votes
-from graphomics.spatial.graphs import smooth
 from graphomics.spatial.preprocess import principal_components, scale_genes, variable_expression
 from graphomics.spatial.refine import keep_every_domain
 from graphomics.spatial.tissue import Domains, Tissue
@@ -42,12 +46,9 @@ def smoothed_views(
     components: np.ndarray, graph: sparse.csr_matrix, rounds: int
 ) -> list[np.ndarray]:
     """Look at (N, D) components at a fine, a middling and a coarse scale: three (N, D)."""
-    views, smoothed, done = [], components, 0
-    for multiple, own in VIEWS:
-        wanted = max(1, round(multiple * rounds)) if rounds else 0
-        smoothed, done = smooth(smoothed, graph, wanted - done), wanted
-        views.append(smoothed + own * components)
-    return views
+    stops = [max(1, round(multiple * rounds)) if rounds else 0 for multiple, _ in VIEWS]
+    path = smoothing_path(components, graph, stops)
+    return [smoothed + own * components for smoothed, (_, own) in zip(path, VIEWS, strict=True)]
 
 
 def mixture_maps(
