@@ -17,7 +17,7 @@ from graphomics.spatial.preprocess import principal_components, variable_genes
 from graphomics.spatial.tissue import Domains, Tissue
 
 CLUSTERERS = ("mixture", "leiden", "louvain")
-SAMPLE = 20_000  # spots that are clustered; the others follow them
+SAMPLE = 10_000  # spots that are clustered; the others follow them
 
 
 def _embed(method: str, tissue: Tissue, n_domains: int, seed: int, options: dict) -> np.ndarray:

@@ -121,6 +121,12 @@ def _sections(adata: AnnData, section_key: str | None, coordinates: np.ndarray) 
         section = pd.factorize(_entry(adata, "obs", section_key))[0]
         if section.min() < 0:
             raise ValueError(f"obs[{section_key!r}] is missing for {(section < 0).sum()} spots.")
+        if (sizes := np.bincount(section)).min() < MIN_SPOTS:
+            name = adata.obs[section_key].iloc[np.argmax(section == sizes.argmin())]
+            raise ValueError(
+                f"Section '{name}' of obs[{section_key!r}] has {sizes.min()} spots, and at least "
+                f"{MIN_SPOTS} are needed. Remove it, or check that this column names the sections."
+            )
     repeated = pd.DataFrame(np.column_stack([coordinates, section])).duplicated().mean()
     if repeated > 0.2:
         raise ValueError(
