@@ -38,11 +38,12 @@ def path_features(graph: Graph, pairs: np.ndarray) -> np.ndarray:
 def _count_paths(starts: np.ndarray, neighbours: np.ndarray, pairs: np.ndarray) -> np.ndarray:
     """Spread two steps out from each first node once, then look back one from each second."""
     n_nodes = len(starts) - 1
-    damping = np.empty(n_nodes)
+    damping: np.ndarray = np.empty(n_nodes)
     for node in range(n_nodes):
         damping[node] = 1 / np.sqrt(starts[node + 1] - starts[node])
     features = np.empty((len(pairs), 5))
-    beside, reached = np.zeros(n_nodes), np.zeros(n_nodes)
+    beside: np.ndarray = np.zeros(n_nodes)
+    reached: np.ndarray = np.zeros(n_nodes)
     for row in range(len(pairs)):
         u, v = pairs[row, 0], pairs[row, 1]
         if row == 0 or u != pairs[row - 1, 0]:

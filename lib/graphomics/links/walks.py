@@ -126,7 +126,7 @@ def _walk(
     """
     ceiling, floor = max(1.0, 1 / q), min(1.0, 1 / q)
     for row in range(len(paths)):
-        state, node = streams[row], np.int64(paths[row, 0])
+        state, node = streams[row], int(paths[row, 0])
         previous, arrived_by = -1, 0.0
         for step in range(1, paths.shape[1]):
             start, degree = starts[node], starts[node + 1] - starts[node]
@@ -140,7 +140,7 @@ def _walk(
                     chosen = previous
                     break
                 link = _search(totals, start, degree, draw) if weighted else start + int(draw)
-                other = np.int64(neighbours[link])
+                other = int(neighbours[link])
                 state, height = _uniform(state)
                 height *= ceiling
                 if previous < 0 or (other != previous and height < floor):
@@ -154,7 +154,7 @@ def _walk(
             if chosen < 0:
                 mass = 0.0
                 for link in range(start, start + degree):
-                    other = np.int64(neighbours[link])
+                    other = int(neighbours[link])
                     near = _linked(starts, neighbours, previous, other)
                     share = weights[link] * bias(other == previous, near, p, q)
                     mass += share

@@ -82,8 +82,8 @@ def spamgcn(
         weights = [glorot(*shape, device) for shape in pairwise([features.shape[1], *widths])]
         decoder = glorot(widths[-1], genes.shape[1], device)
         bias = as_tensor(genes.mean(axis=0), device).ravel().requires_grad_()
-        groups = [{"params": [*weights, decoder], "weight_decay": decay}, {"params": [bias]}]
-        optimiser = torch.optim.Adam(groups, lr=rate, fused=True)
+        optimiser = torch.optim.Adam([bias], lr=rate, fused=True)
+        optimiser.add_param_group({"params": [*weights, decoder], "weight_decay": decay})
 
         def autoencode() -> tuple[Tensor, Tensor]:
             embedding = fuse(spatial, similar, features, weights, alpha)
