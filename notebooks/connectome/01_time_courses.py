@@ -269,7 +269,7 @@ plots.show(
 # the brain, the fluid spaces or the large vessels, and its time course has spikes or a steady drift:
 # head movement, breathing and the pulse all look like that.
 #
-# This scan is full of artefacts. The spikes near time points 60 and 150 are the mark of a sudden
+# This scan is full of artefacts. The spikes near time points 60 and 150 look like a sudden
 # movement of the head, and they reach several components at once. Left in, they would make those
 # components look strongly connected. Real studies discard such components and time points, or the
 # whole scan, before they build a network; the paper kept 64 of its 72 people.

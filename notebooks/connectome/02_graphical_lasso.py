@@ -6,7 +6,7 @@
 # builds the method that keeps only the direct links
 # ([Friedman, Hastie and Tibshirani 2008](https://doi.org/10.1093/biostatistics/kxm045)).
 #
-# > **Runs on:** simulated scans, so that the true wiring is known. The last two sections also read a
+# > **Runs on:** simulated scans, so that the true wiring is known. The last section also reads a
 # > stored study of real scans.
 #
 # **You will be able to**
@@ -374,6 +374,19 @@ plots.slider(
     "widths are relative to each frame's strongest edge.",
     alt="A ring of 53 regions joined by chords, which thin from a dense tangle to a few short arcs, "
     "beside curves that count true and false edges.",
+)
+
+# %%
+claim(
+    "glasso",
+    "The larger λ is, the sparser the network.",
+    "One scan has {dense:,} edges at λ = 0.01, {middle} at 0.1 and {sparse} at 0.5.",
+    data="Simulated",
+    verdict="reproduced",
+    dense=edges[0.01].sum(),
+    middle=edges[0.1].sum(),
+    sparse=edges[0.5].sum(),
+    within=5,
 )
 
 # %% [markdown]
