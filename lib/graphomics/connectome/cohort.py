@@ -107,7 +107,7 @@ def make_cohort(
         raise ValueError(f"Name one network per region: got {len(networks)} for {len(names)}.")
 
     constant = np.array([constant_regions(array) for array in arrays])
-    keep = ~constant.any(axis=0)
+    keep = constant.sum(axis=0) == 0
     worst = constant.sum(axis=1).argmax()
     if keep.sum() < max(2, len(keep) / 2):
         raise ValueError(

@@ -262,7 +262,7 @@ def _check_covariance(covariance: ArrayLike) -> np.ndarray:
             "The covariance has missing or infinite entries. A constant region has no "
             "correlations: drop it, as make_cohort does."
         )
-    symmetric, asymmetry = _symmetrise(np.require(s, requirements="CW"))
+    symmetric, asymmetry = _symmetrise(np.require(s, requirements=["C", "W"]))
     if asymmetry > 1e-6 * np.abs(s.diagonal()).max() or (s.diagonal() < 0).any():
         raise ValueError(f"A covariance matrix is symmetric, with no negative variance. {advice}")
     return symmetric

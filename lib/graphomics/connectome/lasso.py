@@ -62,10 +62,10 @@ def _solve(w: np.ndarray, active: np.ndarray, factor: np.ndarray, kept: int, x: 
             rest -= factor[b, c] * x[c]
         x[b] = rest * factor[b, b]
     for back in range(k):
-        a = k - unsigned(1) - back
-        x[a] = value = x[a] * factor[a, a]
-        for c in range(a):
-            x[c] -= value * factor[a, c]
+        last = k - unsigned(1) - back
+        x[last] = value = x[last] * factor[last, last]
+        for c in range(last):
+            x[c] -= value * factor[last, c]
     return True
 
 

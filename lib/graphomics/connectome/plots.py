@@ -58,15 +58,17 @@ def network(
     shades = np.full(len(matrix), "0.15")
     for place in list(places.values())[1::2]:
         shades[place] = "0.65"
-    ax.scatter(*points.T, s=min(30, 1200 / len(matrix)), c=shades.tolist(), zorder=3)
+    ax.scatter(
+        points[:, 0], points[:, 1], s=min(30, 1200 / len(matrix)), c=shades.tolist(), zorder=3
+    )
     labels = [(name, turn[place].mean()) for name, place in places.items()]
     if not places and regions is not None and len(regions) <= 60:
         labels = list(zip(regions, turn, strict=True))
     for name, angle in labels:
         x, y = 1.07 * np.cos(angle), 1.07 * np.sin(angle)
         tilt = 0 if places else np.degrees(angle) + 180 * (x < 0)
-        text = {"size": 9 if places else 7, "rotation_mode": "anchor", "parse_math": False}
-        ax.text(x, y, name, ha="right" if x < 0 else "left", va="center", rotation=tilt, **text)
+        text = ax.text(x, y, name, size=9 if places else 7, parse_math=False, va="center")
+        text.set(ha="right" if x < 0 else "left", rotation=tilt, rotation_mode="anchor")
     ax.set(xlim=(-1.3, 1.3), ylim=(-1.2, 1.2), aspect="equal")
     ax.set_axis_off()
     return ax
@@ -101,7 +103,7 @@ def matrix_map(
 def null_histogram(evaluation: Evaluation, ax: Axes | None = None) -> Axes:
     """Set the accuracy beside those that shuffled labels reach."""
     ax = ax or plt.subplots()[1]
-    ax.hist(100 * evaluation.null, np.arange(0, 101, 4), color="0.7", label="Shuffled labels")
+    ax.hist(100 * evaluation.null, range(0, 101, 4), color="0.7", label="Shuffled labels")
     ax.axvline(100 * evaluation.accuracies.mean(), color=POSITIVE, lw=2, label="True labels")
     ax.set(xlabel="Cross-validated accuracy (%)", ylabel="Shuffles", xlim=(0, 101))
     ax.legend(loc="upper left")

@@ -73,8 +73,8 @@ class ShrunkenCentres(ClassifierMixin, BaseEstimator):
         """One view's direction and intercept, set so that unseen scores have a spread of 1."""
         trains = np.array([*(fold != k for k in np.unique(fold)), fold >= 0])  # the last is all
         gram, weights = x @ x.T, np.zeros(trains.shape)
-        for row, train in zip(weights, trains, strict=True):
-            row[train] = subject_weights(gram[train][:, train], y[train])
+        for row, train in enumerate(trains):
+            weights[row, train] = subject_weights(gram[train][:, train], y[train])
         directions = weights @ x
         if self.shrinkage:
             directions = np.array([shrink(direction) for direction in directions])
