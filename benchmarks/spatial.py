@@ -63,8 +63,8 @@ def peers(path: Path) -> None:
         [{"task": task, "input": size} | row for task, pair in tasks.items() for row in pair],
         title="Spatial domains beside the published packages",
         method="The second of two calls in a fresh process, from counts in memory, so that neither "
-        "side pays for imports or compiling. Ours ends with labels; the peers' GraphST, STAGATE and "
-        "BANKSY stop at the embedding, as they cluster in R. GraphST and STAGATE have the same "
+        "side pays for imports or compiling. Ours ends with labels; the peers' GraphST, STAGATE "
+        "and BANKSY stop at the embedding, as they cluster in R. GraphST and STAGATE have the same "
         "widths on both sides (STAGATE's is 512, wider than our default), and the epochs not timed "
         "are added at the median time of the others. STAGATE has no official package, so the peer "
         "is a third party's. SpaGCN includes its searches and stops by its own rule.",

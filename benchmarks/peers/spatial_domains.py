@@ -93,7 +93,7 @@ def banksy():
 
 
 def main(runner, path, calls, options):
-    """Print the time of the last call and, for a method that trains, the median time of an epoch."""
+    """Print the time of the last call and, if the method trains, the median time of an epoch."""
     warnings.simplefilter("ignore")
     work, stamps = globals()[runner](**json.loads(options)), []
     if "torch" in sys.modules:
