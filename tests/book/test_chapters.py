@@ -83,3 +83,12 @@ def test_no_solution_reaches_the_student_copy(script):
 def test_the_readme_shows_the_stored_results():
     assert (pairs.ROOT / "README.md").read_text("utf-8") == pages.readme(), "run `make refresh`"
     assert (pairs.ROOT / "book/figures/cover.png").read_bytes() == pages.cover()
+
+
+def test_the_bibliography_has_every_cited_paper():
+    def cited(path):
+        return set(re.findall(r"\((https://(?:doi|arxiv)\.org/[^)]+)\)", path.read_text("utf-8")))
+
+    listed = cited(pairs.ROOT / "book/reference/bibliography.md")
+    everywhere = set().union(*map(cited, [*pairs.scripts(), *pairs.ROOT.glob("book/**/*.md")]))
+    assert listed and everywhere == listed
