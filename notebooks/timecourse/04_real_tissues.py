@@ -101,7 +101,15 @@ table(counts, within=400)
 # %% [markdown]
 # All three agree on the large picture. Growing up changes a great many genes in every tissue, and growing
 # old changes far fewer by enough to be seen in six mice. About those few they disagree: the default is
-# much the most reluctant to call them. First, the paper's comparison.
+# much the most reluctant to call them.
+#
+# Every fit also keeps `notes` on what it left out or doubts. Here are those of the paper's field.
+
+# %%
+say("> {notes}", notes=" ".join(mice["paper"].notes), within=np.inf)
+
+# %% [markdown]
+# We will try a more flexible spline below. First, the paper's comparison.
 
 # %% tags=["hide-input"]
 called = {method: fit.called() for method, fit in mice.items()}

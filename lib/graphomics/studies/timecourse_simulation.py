@@ -49,7 +49,7 @@ def plan() -> list[dict[str, Any]]:
             for d, s, n in product(data, settings, replicates)
         ]
 
-    signal, harder = list(SETTINGS)[:4], ["unequal variances", "continuous effects", "both"]
+    signal, unequal = list(SETTINGS)[:4], ["unequal variances", "both"]
     return [
         *rows(["independent z"], signal, [3], 100),
         *rows(["plain"], signal, [3], 60, "gibbs"),
@@ -57,7 +57,9 @@ def plan() -> list[dict[str, Any]]:
         *rows(["correlated genes", "shared animals, not declared"], ["HMM 0.2", "null"], [3], 50),
         *rows(["shared animals", "repeated measures"], ["HMM 0.2", "null"], [3], 20),
         *rows(["plain"], signal, [2, 4, 5], 30),
-        *rows(harder, signal, [2, 3, 5], 30),
+        *rows(["continuous effects"], signal, [2, 3, 5], 30),
+        *rows(unequal, signal, [3, 5], 30),
+        *rows(unequal, signal, [2], 150),  # the default's hardest case, so measured more closely
         *rows(["16 tissues, 12 times"], ["HMM 0.5"], [3], 3, "gibbs"),
     ]
 
