@@ -44,8 +44,8 @@ def domain_evidence(
         Indexed by ``n_domains``. ``stability`` is the mean ARI between the mixtures and their
         consensus, ``information`` the log-likelihood per spot that the consensus adds to the
         unsmoothed components, and ``score`` is information times stability squared.
-        ``["score"].idxmax()`` is the suggestion. Tissue is often nested, so look at any other
-        peak too.
+        ``["score"].idxmax()`` is the suggestion. Real tissue is nested, and the suggestion tends
+        to exceed an anatomist's count, so look at the earlier peaks too.
     """
     tissue = as_tissue(adata, use_rep=use_rep, layer=layer, scale=scale, section_key=section_key)
     counts = sorted(set(candidates))
