@@ -432,8 +432,8 @@ assert ranks[DEFAULT].idxmax() == "ST"
 
 # %% [markdown]
 # The default is first overall, so that goal is met. The aim is not: it is first on Visium and STARmap only, and well
-# behind on the ST tumours. Remember also that its rivals are this book's implementations, not tuned to these data,
-# while it was tuned on relatives of many of these sections. The benchmark's lesson, that no method is best everywhere,
+# behind on the ST tumours. Remember also that its rivals are this book's implementations,
+# and that it was tuned on relatives of many of these sections. The benchmark's lesson, that no method is best everywhere,
 # holds for ours too.
 #
 # ## Where is it sure?
