@@ -51,9 +51,7 @@ def _scaling(rows: pd.DataFrame, path: Path) -> bool:
         axes, ["seconds", "peak_mb"], ["time (s)", "peak memory (MB)"], strict=True
     ):
         for (task, threads), line in lines.items():
-            ax.loglog(
-                line[column], marker="o", label=f"{task} ({threads} thread{'s' * (threads > 1)})"
-            )
+            ax.loglog(line[column], marker="o", label=f"{task} (threads: {threads})")
         ax.set(xlabel="size of the input", ylabel=label)
     figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=2)
     figure.savefig(path, dpi=110)

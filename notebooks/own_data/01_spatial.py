@@ -127,10 +127,12 @@ files = {}
 #
 # If you know the anatomy, set `n_domains` and this step is skipped. Otherwise each number from 2 to 15
 # is tried. Too few domains explain little of the expression, and too many come out differently from
-# every random start. The score rewards both: information times stability squared.
+# every random start. The score rewards both: information times stability squared. On real tissue it
+# tends to suggest more domains than an anatomist would draw, so take it as a first look.
 
 # %% tags=["hide-input"]
-if n_domains:
+suggested = not n_domains
+if not suggested:
     say("You asked for {k} domains.", k=n_domains)
 else:
     candidates = range(2, min(15, adata.n_obs // 10) + 1) or [2]
@@ -144,7 +146,7 @@ else:
     files["number_of_domains.png"] = figure
     plots.show(
         figure,
-        "The score suggests {k} domains. Tissue is often nested, so any other peak is worth a run too.",
+        "The score suggests {k} domains. Tissue is often nested, so an earlier peak is worth a run too.",
         alt="Three curves against the number of domains: information, stability and their combined "
         "score, with the highest score marked.",
         k=n_domains,
@@ -310,6 +312,8 @@ if sections:
     shares = pd.crosstab(domains, adata.obs[sections], normalize="index")
     if len(alone := shares.index[shares.max(axis=1) > 0.95]):
         verdict += f" These lie almost wholly in one section, and may be a batch effect: {', '.join(alone)}."
+if suggested:
+    verdict += " The number of domains was only a suggestion; try setting n_domains lower."
 
 summary = own_data.summarise(
     "The method *{method}* divided {n:,} spots into **{k} domains**, which hold from {least:.0%} to "

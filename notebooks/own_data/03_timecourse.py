@@ -58,6 +58,8 @@ tissue_column = ""  # none treats all samples as one tissue
 subject_column = ""  # none treats every sample as its own animal
 times = ""  # the times to keep, in order, such as early, middle, late
 genes = ""  # genes to draw, separated by commas; empty draws the largest changes
+burn_in = 0  # sweeps that the sampler discards, and
+sweeps = 0  # sweeps that it keeps; 0 leaves the choice to the method
 decimal = ""  # a point or a comma, if the numbers leave it in doubt
 seed = 0  # fixes every random choice
 
@@ -91,6 +93,8 @@ own_data.check_parameters(
     subject_column=str,
     times=str,
     genes=str,
+    burn_in=range(10**6),
+    sweeps=range(10**6),
     decimal=str,
     seed=range(2**31),
 )
@@ -138,7 +142,8 @@ table(data.samples.groupby(["tissue", "time"], observed=False).size().unstack())
 # the expected share of false calls reaches `fdr`.
 
 # %%
-fit = timecourse.fit_changes(data.expression, data.samples, method=method, seed=seed)
+lengths = {"burn_in": burn_in or None, "sweeps": sweeps or None}
+fit = timecourse.fit_changes(data.expression, data.samples, method=method, seed=seed, **lengths)
 calls, intervals = fit.calls(fdr), fit.summary(fdr)
 called = calls[calls["called"]].sort_values("change", key=np.abs, ascending=False, kind="stable")
 table(called.drop(columns="called").head(10).reset_index(drop=True), within=math.inf)

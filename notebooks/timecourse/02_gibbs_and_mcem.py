@@ -5,7 +5,7 @@
 # the pancreas. Surely that makes the liver's change more believable. By how much?
 #
 # Tian and Wang ([2021](https://doi.org/10.12677/AAM.2021.107244)) answer with a *Markov random field*,
-# following Lin and colleagues ([2015](https://doi.org/10.1214/14-AOAS802)). It is a prior on a graph, in
+# following Lin and colleagues ([2015](https://arxiv.org/abs/1506.00480)). It is a prior on a graph, in
 # which neighbours tend to agree, and the strength of that tendency is learned from the data. We build
 # their method from three nodes up, and check each step against an exact answer.
 #

@@ -75,7 +75,8 @@ def prediction_errors(features: np.ndarray, graph: sparse.csr_matrix) -> dict[in
     grow until the error has risen twice. Errors are shares of the total variance.
     """
     n, width = features.shape
-    signs = np.random.default_rng(0).choice(np.float32([-1, 1]), (n, 2 + 100_000 // n))[:, :64]
+    coin = np.array([-1, 1], np.float32)
+    signs = np.random.default_rng(0).choice(coin, (n, 2 + 100_000 // n))[:, :64]
     stops = np.unique(np.geomspace(1, MOST_ROUNDS, 15).round().astype(int)).tolist()
     path = smoothing_path(np.hstack([features, signs]), graph, stops)
     errors: dict[int, float] = {}

@@ -18,7 +18,7 @@ from graphomics.studies.runner import Study
 REVISION = 1
 METHODS = ["leiden", "spagcn", "banksy", "smooth-mixture", "spamgcn", "bass", "spaceflow"]
 # Section, factor and its levels.
-DESIGN = [
+DESIGN: list[tuple[str, str, list[float]]] = [
     ("her2st_H1", "none", [0]),
     ("her2st_H1", "variable", [1000]),
     ("her2st_H1", "spatial", [1000]),

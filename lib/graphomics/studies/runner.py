@@ -180,7 +180,8 @@ def recheck(name: str, /, within: Mapping[str, float], **settings: Any) -> None:
         item for item in study.fingerprints().items() if settings.items() <= item[1].items()
     )
     fingerprint, full = next(matching, ("", {}))
-    stored = _stored(name).query("fingerprint == @fingerprint").to_dict("records")
+    rows = _stored(name)
+    stored = rows[rows["fingerprint"] == fingerprint].to_dict("records")
     if not stored:
         raise ValueError(f"Study {name!r} has no stored run with {settings}; run `make studies`.")
     for old, new in zip(stored, _results(study.run, full), strict=True):

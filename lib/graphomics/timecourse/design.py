@@ -116,9 +116,9 @@ def arrange(expression: pd.DataFrame, samples: pd.DataFrame) -> Design:
             "No tissue has two subjects at any one time, so the noise cannot be measured. "
             "Pool neighbouring times into bins, or check the subject column."
         )
-    groups = _groups(sheet, tissues)
+    groups, (cell, subject) = _groups(sheet, tissues), visits.T
     return Design(
-        values, expression.index, list(tissues), times, cells, *visits.T, groups, tuple(notes)
+        values, expression.index, list(tissues), times, cells, cell, subject, groups, tuple(notes)
     )
 
 

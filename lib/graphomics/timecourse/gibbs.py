@@ -41,7 +41,7 @@ def gibbs(
     log_odds = np.clip(log_ratio, -60, 60) + gamma - beta.sum(axis=1)
     odds = np.exp(np.clip(log_odds, -80, 80)).astype(np.float32)
     boost = np.expm1(2 * beta).astype(np.float32)
-    seeds = rng.integers(2**32, size=n_genes, dtype=np.uint32)
+    seeds = rng.integers(2**32, size=(n_genes,), dtype=np.uint32)
     draws = np.empty((draws_to_keep(n_genes, n_sites, sweeps), n_sites, n_genes), np.uint8)
     posterior = np.empty(log_ratio.shape)
 

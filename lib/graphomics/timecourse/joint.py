@@ -132,5 +132,5 @@ def _final_chains(
             chains.restart(bool(on))
             step = chains.run(*weights, rng, burn_in, sweeps)
             posterior[on, batch] = step.posterior
-            traces[on] += np.multiply(step.trace, len(step.posterior) / n_genes)
+            traces[on] += np.asarray(step.trace) * (len(step.posterior) / n_genes)
     return [Expectation(posterior[on], step.states, step.counts, traces[on]) for on in (0, 1)]

@@ -136,10 +136,9 @@ def measure_contrasts(design: Design) -> Contrasts:
         _width(np.abs(scores[:, i]) / error[:, i], total_df[:, b]) for i, b in enumerate(tissue)
     ]
     widening = np.clip(widths, 1, np.sqrt(1 + 2 * np.sqrt(2 * together))[tissue])
-    noise = widening, float(together.mean()), same_animal, same_visit
-    return Contrasts(
-        design, change, scores / widening, error, total_df, *shared_scales(total_df, common), *noise
-    )
+    scales = shared_scales(total_df, common)
+    parts = *scales, widening, float(together.mean()), same_animal, same_visit
+    return Contrasts(design, change, scores / widening, error, total_df, *parts)
 
 
 def mean_squared_correlation(residual: np.ndarray, df: np.ndarray) -> float:

@@ -109,7 +109,7 @@ def _common_error(
     between: float, total: float, sampling: float, n_tissues: int, redundant: float
 ) -> float:
     """The correlation of posterior errors when log variance = gene + tissue + sampling terms."""
-    specific = max(total - sampling - between, _trigamma(MOST_PRIOR_DF / 2))
+    specific = max(total - sampling - between, float(_trigamma(MOST_PRIOR_DF / 2)))
     gene_error = between / (1 + between * n_tissues / (specific + sampling))
     shared = gene_error * (sampling / (specific + sampling)) ** 2
     own = specific * sampling / (specific + sampling)
