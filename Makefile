@@ -26,7 +26,7 @@ lint: $(READY)  ## ruff on all code, mypy on the library
 	$(BIN)/mypy
 
 browser: $(READY)  ## open every page of the built site in Chromium
-	$(BIN)/python -m pytest -q -m browser tests/book
+	$(BIN)/python -m pytest -q -n 2 -m browser tests/book
 
 refresh: $(READY)  ## rewrite the stored outputs of CHAPTERS (default: all)
 	$(LIMITED) $(BIN)/python -m tools.chapters refresh $(CHAPTERS)

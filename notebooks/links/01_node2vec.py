@@ -87,8 +87,8 @@ table(pd.DataFrame(kite.adjacency.toarray(), kite.nodes, kite.nodes), digits=0)
 #
 # $$
 # \alpha(t, x) = \begin{cases}
-# 1/p & \text{if } x = t \text{ (go back)} \\
-# 1 & \text{if } x \text{ is linked to } t \text{ (stay close)} \\
+# 1/p & \text{if } x = t \text{ (go back)} \cr
+# 1 & \text{if } x \text{ is linked to } t \text{ (stay close)} \cr
 # 1/q & \text{otherwise (move away).}
 # \end{cases} \tag{1}
 # $$

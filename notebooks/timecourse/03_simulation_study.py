@@ -307,7 +307,7 @@ plots.show(
 # $$
 # D^2 = d^\top \Sigma^{-1} d = \frac{d_1^2 + d_1 d_2 + d_2^2}{3/4}
 # \quad \text{for} \quad
-# \Sigma = \begin{pmatrix} 1 & -1/2 \\ -1/2 & 1 \end{pmatrix}. \tag{2}
+# \Sigma = \begin{pmatrix} 1 & -1/2 \cr -1/2 & 1 \end{pmatrix}. \tag{2}
 # $$
 #
 # By hand: up and then down, $d = (3, -3)$, has $D^2 = 12$. Up and up again, $d = (3, 3)$, has $D^2 = 36$.
