@@ -56,7 +56,9 @@ def walks() -> None:
             row["walk_seconds"] *= 10 / rounds * len(np.unique(pairs)) / len(np.unique(timed))
             seconds = row["set_up_seconds"] + row["walk_seconds"]
             rows.append(
-                {"task": "walks", "input": graph, "seconds": seconds} | row | {"note": note}
+                {"task": "node2vec walks", "input": graph, "seconds": seconds}
+                | row
+                | {"note": note}
             )
     save(
         "links_walks",
@@ -99,7 +101,7 @@ def embedding() -> None:
                 with np.load(path) as saved:
                     vectors = pd.DataFrame(saved["vectors"], saved["nodes"]).sort_index()
             score = micro_f1(vectors.to_numpy(), classes.loc[vectors.index].to_numpy())
-            case = {"task": "embedding", "input": f"{graph}, {rounds} walks per node"}
+            case = {"task": "node2vec in all", "input": f"{graph}, {rounds} walks per node"}
             rows.append(case | row | {"micro_f1": round(score, 3)})
     save(
         "links_embedding",

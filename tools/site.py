@@ -1,6 +1,7 @@
 """Build the site in ``_build/html`` from a staged copy of the book; ``--run`` runs the chapters."""
 
 import argparse
+import ast
 import shutil
 import subprocess
 import sys
@@ -31,6 +32,20 @@ def stage() -> None:
     (STAGE / "_config.yml").write_text(yaml.safe_dump(config), "utf-8")
 
 
+def folding(code: str) -> list[str]:
+    """Give the tag that hides a cell's code, if it only imports, lists source or words a result."""
+    kinds = set()
+    for node in ast.parse(code).body:
+        if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
+            kinds.add(ast.unparse(node.value.func))
+        else:
+            kinds.add(type(node).__name__)
+    if kinds == {"source"}:
+        return ["remove-input"]
+    routine = {"Import", "ImportFrom", "plots.style", "Assert", "say"}
+    return ["hide-input"] if kinds <= routine or "claim" in kinds else []
+
+
 def dress(path: Path) -> None:
     """Give a staged notebook the cell metadata that only the site needs."""
     notebook = nbformat.read(path, 4)
@@ -39,6 +54,8 @@ def dress(path: Path) -> None:
         shown = (each.get("metadata", {}).get("image/png") for each in cell.get("outputs", []))
         if alts := [image["alt"] for image in shown if image]:
             options["image"] = {"alt": " ".join(alts)}
+        if cell.cell_type == "code" and not tags:
+            tags = cell.metadata["tags"] = folding(cell.source)
         if "solution" in tags:
             options |= {"code_prompt_show": "Show solution", "code_prompt_hide": "Hide solution"}
         if "setup" in tags:

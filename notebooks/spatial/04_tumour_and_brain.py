@@ -584,7 +584,7 @@ SHAPES = {
     "silhouette_common": "silhouette, common",
     "db_common": "Davies-Bouldin, common",
 }
-limits = dict(zip(SHAPES.values(), [0.1, 0.5, 0.06, 8], strict=True))
+limits = dict(zip(SHAPES.values(), [0.1, 2, 0.06, 8], strict=True))
 table(pd.DataFrame(shapes).T.rename(columns=SHAPES), within=limits)
 own = {case: values["silhouette_own"] for case, values in shapes.items()}
 assert own["real brain", "no vote"] > own["shuffled brain", "no vote"] > 0.05

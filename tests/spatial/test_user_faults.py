@@ -82,12 +82,12 @@ def test_three_stripes_give_as_many_domains_as_were_asked_for(method, n_domains)
 
 
 def test_a_seed_gives_the_same_labels_in_fresh_processes_with_no_r_to_call(tmp_path):
-    datasets.layered_tissue(200, 50, 3, signal=0.5).write_h5ad(path := tmp_path / "noisy.h5ad")
+    datasets.layered_tissue(200, 50, 3, signal=0.1).write_h5ad(path := tmp_path / "noisy.h5ad")
     code = """
 sys.modules["rpy2"] = None  # makes any import of the bridge to R fail
 maps = []
 for seed in range(3):
-    spatial.find_domains(adata, 3, seed=seed)
+    spatial.find_domains(adata, 6, seed=seed)
     maps.append(adata.obs["domain"].tolist())
 print(json.dumps(maps))
 """

@@ -83,3 +83,18 @@ def test_the_address_reaches_the_setup_cell_only_when_set(monkeypatch):
 def test_a_blanked_function_keeps_its_signature_and_answers_nothing():
     code = "def f(x):\n    # BEGIN SOLUTION\n    return x\n    # END SOLUTION"
     assert course.blanked(code) == "def f(x):\n    ...  # your code here"
+
+
+@pytest.mark.parametrize(
+    ("code", "tags"),
+    [
+        ("source(f, g)", ["remove-input"]),
+        ("import numpy as np\nplots.style()", ["hide-input"]),
+        ("assert a > b\nsay('{a}', a=a)", ["hide-input"]),
+        ("lead = a - b\nclaim('paper', 'says', '{lead}', lead=lead)", ["hide-input"]),
+        ("model = fit(x)\nsay('{score}', score=model.score)", []),
+        ("source(f)\nresult = f(x)", []),
+    ],
+)
+def test_the_site_folds_only_routine_code(code, tags):
+    assert site.folding(code) == tags

@@ -144,7 +144,7 @@ def _read_mtx(path: Path, notes: list[str]) -> AnnData:
             f"have {len(features):,} features and {len(barcodes):,} barcodes. Copy all three again."
         )
     with readable(path, "a Matrix Market file"):
-        counts = sparse.csr_matrix(scipy.io.mmread(path).T, dtype="float32")
+        counts = sparse.csr_matrix(scipy.io.mmread(path, spmatrix=False).T, dtype="float32")
     is_gene = features.get(2, pd.Series("Gene Expression", features.index)) == "Gene Expression"
     _note_controls(path, int((~is_gene).sum()), notes)
     genes = features[is_gene]

@@ -97,8 +97,8 @@ def _match(names: pd.Index, ids: pd.Index) -> np.ndarray:
 
 def _as_r_writes(ids: pd.Index) -> pd.Index:
     """R turns the column name AAAC-1 into AAAC.1, and 10x13 into X10x13. Case is dropped."""
-    ids = ids.str.replace(r"[^\w.]", ".", regex=True).str.replace(r"^X(?=\d)", "", regex=True)
-    return ids.str.lower()
+    ids = ids.str.replace(re.compile(r"[^\w.]"), ".", regex=True)  # Arrow's \w knows no accents
+    return ids.str.replace(r"^X(?=\d)", "", regex=True).str.lower()
 
 
 def coordinate_columns(columns: Iterable[str]) -> list[str]:
