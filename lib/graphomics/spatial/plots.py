@@ -1,6 +1,5 @@
 """Maps of tissue, in which a domain keeps its colour from panel to panel."""
 
-import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -104,17 +103,3 @@ def domain_map(
         box = ax.legend(marks, names, loc="center left", bbox_to_anchor=(0.97, 0.5), **layout)
         plt.setp(box.get_texts(), parse_math=False, fontsize="small")
     return ax
-
-
-def umap(points: np.ndarray, seed: int = 0) -> np.ndarray:
-    """Lay (N, D) points out in a plane by UMAP: (N, 2)."""
-    distances, rows = nearest(points, 14)
-    own = np.arange(len(points))[:, None]
-    neighbours = np.hstack([own, rows]), np.hstack([0 * own, distances]).astype(np.float32)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # about TensorFlow and a search index, both unused
-        from umap import UMAP  # takes seconds, so only when needed
-
-        return UMAP(n_epochs=200, random_state=seed, precomputed_knn=neighbours).fit_transform(
-            points
-        )
