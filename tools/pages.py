@@ -43,7 +43,7 @@ def verdicts(found: pd.DataFrame) -> str:
         rows = [
             {
                 "The paper's claim": row.claim,
-                "Measured here": f"{row.measured.rstrip('.')}. *Data: {row.data}.*",
+                "Measured here": f"{row.measured} *Data: {row.data}.*",
                 "Verdict": f'<a href="../{row.page}#{row.anchor}">{row.verdict}</a>',
             }
             for row in found[found["paper"] == paper].itertuples()

@@ -18,7 +18,7 @@
 # - explain why a smooth map need not be a right one;
 # - measure the time and the memory of a method.
 #
-# **Before you start** read "Graphs from spots". It helps to have met entropy.
+# **Before you start** read *Graphs from spots*. It helps to have met entropy.
 
 # %% tags=["setup"]
 def install(source: str = "") -> None:

@@ -58,6 +58,7 @@ from graphomics.spatial.dec import cluster_centres, dec_loss, soft_assignment, t
 from graphomics.spatial.gcn import glorot
 from graphomics.spatial.graphs import knn_graph, propagation, radius_graph, smooth
 from graphomics.spatial.inputs import linear_components
+from graphomics.spatial.methods import TITLES
 from graphomics.spatial.methods.deepst import enhanced_components
 from graphomics.spatial.methods.stagate import autoencode
 from graphomics.spatial.operators import as_operator, as_tensor
@@ -346,7 +347,7 @@ source(enhanced_components)
 # Here is the family beside the baseline, over three seeds.
 
 # %%
-NAMES = {"stagate": "STAGATE", "sedr": "SEDR", "deepst": "DeepST", "efnst": "EfNST"}
+NAMES = {method: TITLES[method] for method in ["stagate", "sedr", "deepst", "efnst"]}
 scores = {"averaging and a mixture": [ari(baseline(2, seed)) for seed in range(3)]}
 for method, name in NAMES.items():
     scores[name] = [ari(adata.obs[name])] if name in adata.obs else []  # seed 0, from above

@@ -60,6 +60,7 @@ from graphomics.spatial.clustering import leiden, mclust
 from graphomics.spatial.dgi import contrast, deep_graph_infomax, infomax_loss, shuffled
 from graphomics.spatial.gcn import glorot
 from graphomics.spatial.graphs import knn_graph, propagation, radius_graph, smooth
+from graphomics.spatial.methods import TITLES
 from graphomics.spatial.methods.ccst import collapse, spread
 from graphomics.spatial.methods.const import info_nce
 from graphomics.spatial.methods.graphst import local_contrast
@@ -331,13 +332,7 @@ assert np.isclose(info_nce(torch.eye(2), torch.eye(2)), -np.log(np.e**2 / (np.e*
 # each method with zero epochs and with its defaults, over three seeds.
 
 # %%
-NAMES = {
-    "scan-it": "SCAN-IT",
-    "spaceflow": "SpaceFlow",
-    "ccst": "CCST",
-    "graphst": "GraphST",
-    "const": "conST",
-}
+NAMES = {method: TITLES[method] for method in ["scan-it", "spaceflow", "ccst", "graphst", "const"]}
 rows = []
 for method, name in NAMES.items():
     untrained = {"epochs": 0} | ({"dec_epochs": 0} if method == "const" else {})
@@ -380,7 +375,7 @@ table(means, within=0.2)
 #
 # ## Was the training long enough?
 #
-# GraphST keeps its authors' 600 epochs, and the other four train for fewer than theirs. As in *The
+# GraphST and conST keep their authors' schedules, and the other three train for fewer epochs. As in *The
 # autoencoder family*, we compare each default run on a real slice with a long run, and with a run from
 # another seed. A value of 1 means the same result.
 
@@ -392,16 +387,14 @@ columns = {
     "map_long": "map: long run",
     "map_seed": "map: new seed",
 }
-shortened = [method for method in NAMES if method != "graphst"]
-unsettled = stored.loc[shortened].query("embedding_long < embedding_seed - 0.05").index
-assert set(unsettled) == {"spaceflow", "const"}
+shortened = ["scan-it", "spaceflow", "ccst"]
+assert (stored["embedding_seed"] - stored["embedding_long"])[shortened].max() < 0.05
 table(stored.loc[shortened, list(columns)].rename(NAMES).rename(columns=columns))
 
 # %% [markdown]
-# CCST's short run ends where the long one does. SCAN-IT's embedding is close, and its map moves no more
-# than it does with a new seed. SpaceFlow and conST have **not** settled: longer training changes their
-# embeddings more than a seed does. Their scores in this book belong to the short schedule, so pass the
-# longer one if you want to judge the originals.
+# CCST's short run ends where the long one does. The embeddings of SCAN-IT and SpaceFlow are close to
+# their long runs', though a little further than a new seed takes them: DGI never quite stops moving. For
+# all three, the longer training changes the map less than a new seed does.
 #
 # Notice also how little the maps agree even when the embeddings do. Leiden has to cut a gradient into
 # pieces, and a tiny change moves the cuts.

@@ -19,7 +19,7 @@
 # - explain why single cells need a level between domain and expression;
 # - check whether a chain has run for long enough, and say what that check cannot show.
 #
-# **Before you start** read "Graphs from spots". You need Bayes' rule and the multivariate Gaussian.
+# **Before you start** read *Graphs from spots*. You need Bayes' rule and the multivariate Gaussian.
 
 # %% tags=["setup"]
 def install(source: str = "") -> None:

@@ -19,7 +19,7 @@
 # - measure how far a ranking carries from one data set to another;
 # - choose a method for your own tissue.
 #
-# **Before you start** read "Ten ways to score a map". The chapters on the families of methods help,
+# **Before you start** read *Ten ways to score a map*. The chapters on the families of methods help,
 # but are not needed.
 
 # %% tags=["setup"]
@@ -54,6 +54,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from graphomics import datasets, plots, spatial, studies
 from graphomics.spatial.clustering import kmeans
+from graphomics.spatial.methods import TITLES
 from graphomics.teaching import check, claim, say, table
 
 plots.style()
@@ -70,35 +71,20 @@ plots.style()
 
 # %% tags=["hide-input"]
 FAMILIES = {
-    "no positions": {"louvain": "Louvain", "leiden": "Leiden", "seurat": "Seurat"},
-    "smoothing": {"stlearn": "stLearn", "banksy": "BANKSY", "smooth-mixture": "Smooth mixture"},
-    "Bayesian": {"bayesspace": "BayesSpace", "bass": "BASS"},
-    "autoencoder or DEC": {
-        "spagcn": "SpaGCN",
-        "spagcn-he": "SpaGCN-HE",
-        "spamgcn": "SpaMGCN",
-        "stagate": "STAGATE",
-        "sedr": "SEDR",
-        "deepst": "DeepST",
-        "efnst": "EfNST",
-    },
-    "contrastive": {
-        "ccst": "CCST",
-        "scan-it": "SCAN-IT",
-        "spaceflow": "SpaceFlow",
-        "const": "conST",
-        "graphst": "GraphST",
-    },
+    "no positions": ["louvain", "leiden", "seurat"],
+    "smoothing": ["stlearn", "banksy", "smooth-mixture"],
+    "Bayesian": ["bayesspace", "bass"],
+    "autoencoder or DEC": ["spagcn", "spagcn-he", "spamgcn", "stagate", "sedr", "deepst", "efnst"],
+    "contrastive": ["ccst", "scan-it", "spaceflow", "const", "graphst"],
 }
-NAMES = {key: name for members in FAMILIES.values() for key, name in members.items()}
-FAMILY = {name: family for family, members in FAMILIES.items() for name in members.values()}
+FAMILY = {TITLES[method]: family for family, members in FAMILIES.items() for method in members}
 COLOUR = dict(zip(FAMILIES, [plots.COLOURS[i] for i in (7, 2, 1, 0, 3)], strict=True))
-OURS = "Smooth mixture"
+OURS = TITLES["smooth-mixture"]
 ADDED = ["Seurat", "BANKSY", "SpaMGCN", "DeepST", "EfNST", OURS]  # not in Yuan et al.
 
 # %%
 runs = studies.load("leaderboard")
-runs["method"] = runs["method"].replace(NAMES)
+runs["method"] = runs["method"].replace(TITLES)
 tried = runs.groupby("section")["method"].nunique()
 complete = tried.index[
     tried == runs["method"].nunique()
@@ -290,11 +276,11 @@ plots.show(
 # %%
 is_spot = sections["lattice"]
 gain = (
-    nmi[everywhere].drop(columns=list(FAMILIES["no positions"].values())).median(axis=1)
+    nmi[everywhere].drop(columns=[TITLES[m] for m in FAMILIES["no positions"]]).median(axis=1)
     - nmi["Leiden"]
 )
 say(
-    "Over all technologies, the best mean ranks belong to {first}, {second} and {third}. Leiden, which "
+    "Over all technologies, the three best by mean rank are: {first}, {second} and {third}. Leiden, which "
     "ignores position, is the baseline: the median spatial method changes its NMI by {spots:+.2f} on "
     "spots and by {cells:+.2f} on single cells.",
     **dict(zip(["first", "second", "third"], overall.index, strict=False)),
@@ -303,8 +289,8 @@ say(
 )
 
 # %% [markdown]
-# The smooth mixture is the book's own method, and had an advantage that the others lacked: it was
-# designed with some of these sections in view. "A better default" names them and scores the rest
+# The book's default, a smoothed mixture, had an advantage that the others lacked: it was
+# designed with some of these sections in view. *A better default* names them and scores the rest
 # apart. To test the benchmark's claims we keep to the benchmark's own methods.
 
 # %%

@@ -18,7 +18,7 @@
 # - decide whether to select genes, and whether to smooth a map;
 # - explain why small domains vanish, and why the usual scores hide it.
 #
-# **Before you start** read "The leaderboard".
+# **Before you start** read *The leaderboard*.
 
 # %% tags=["setup"]
 def install(source: str = "") -> None:
@@ -51,7 +51,7 @@ from sklearn.metrics import normalized_mutual_info_score
 
 from graphomics import datasets, plots, spatial, studies
 from graphomics.datasets.spatial_perturbations import add_noise, coarsen, drop_genes, sparsify
-from graphomics.spatial.methods import DEFAULT
+from graphomics.spatial.methods import DEFAULT, TITLES
 from graphomics.spatial.refine import hex_refine
 from graphomics.teaching import check, claim, say, source, table
 
@@ -87,7 +87,7 @@ table(
 
 # %% [markdown]
 # Both have a quirk. Rounding down wipes out *every* count of 1 at any rate below 1, and most counts in Visium data are
-# 1. The noise leaves every zero alone and only ever adds, so it is a gentle kind. Here is what sparsity does to a slice
+# ones. The noise leaves every zero alone and only ever adds, so it is a gentle kind. Here is what sparsity does to a slice
 # of human cortex.
 
 # %%
@@ -126,15 +126,8 @@ plots.slider(
 # was tuned, which flatters it.
 
 # %%
-NAMES = {
-    "leiden": "Leiden",
-    "banksy": "BANKSY",
-    "bass": "BASS",
-    "spagcn": "SpaGCN",
-    "spamgcn": "SpaMGCN",
-    "spaceflow": "SpaceFlow",
-    DEFAULT: "Book's default",
-}
+compared = ["leiden", "banksy", "bass", "spagcn", "spamgcn", "spaceflow", DEFAULT]
+NAMES = {method: TITLES[method] for method in compared}
 runs = studies.load("robustness").replace({"method": NAMES})
 assert runs["error"].isna().all()
 studies.recheck("robustness", within={"nmi": 0.08}, factor="sparsity", method=DEFAULT)

@@ -18,7 +18,7 @@
 # - explain why separately trained embeddings need more than a batch correction;
 # - give your own sections one set of labels in one call.
 #
-# **Before you start** read "The contrastive family" for SpaceFlow, and "Ten ways to score a map" for NMI.
+# **Before you start** read *The contrastive family* for SpaceFlow, and *Ten ways to score a map* for NMI.
 
 # %% tags=["setup"]
 def install(source: str = "") -> None:
@@ -53,8 +53,8 @@ from sklearn.metrics import normalized_mutual_info_score
 from graphomics import datasets, plots, spatial, studies
 from graphomics.spatial.batches import harmonise, shared_axes
 from graphomics.spatial.graphs import nearest
+from graphomics.spatial.layout import umap
 from graphomics.spatial.methods import DEFAULT
-from graphomics.spatial.plots import umap
 from graphomics.spatial.preprocess import principal_components, scale_genes, variable_expression
 from graphomics.spatial.sections import cluster_sections, embed_sections, join_sections
 from graphomics.spatial.tissue import as_tissue
@@ -243,9 +243,9 @@ assert (
 )
 plots.show(
     fig,
-    "The expression of these sections had almost no batch effect, yet their embeddings lie wholly apart: separate "
+    "The expression of these sections had almost no batch effect, yet their embeddings lie apart: separate "
     "training made it. Harmony joins them in part. After alignment the sections blend and the regions separate.",
-    alt="Six UMAP plots. On the left are five islands, one for each section. In the middle the islands mix some "
+    alt="Six UMAP plots. On the left each section has islands of its own. In the middle the islands mix some "
     "sections. On the right is one cloud with the sections blended and the regions in different parts of it.",
 )
 
@@ -322,7 +322,7 @@ table(both.loc[list(PROCEDURES)].rename(index=PROCEDURES))
 # %% tags=["hide-input"]
 by_mixture = joint.xs("mixture", level="cluster")
 brains = ["MERFISH", "DLPFC"]
-assert (by_mixture.loc["aligned", brains] > by_mixture.loc["harmony", brains] + 0.1).all()
+assert (by_mixture.loc["aligned", brains] > by_mixture.loc["harmony", brains] + 0.05).all()
 assert (joint.loc["together", "consensus"] > by_mixture.loc["aligned"]).all()
 assert within.loc["harmony", "HER2ST"].max() < 0.1
 
@@ -348,7 +348,8 @@ claim(
 )
 
 # %% [markdown]
-# The idea is sound, and it works best on MERFISH, the technology of the benchmark's atlas. How far separately trained
+# The idea is sound. On MERFISH, the technology of the benchmark's atlas, Harmony alone does most of the job;
+# on the cortex it needs the alignment. How far separately trained
 # networks drift apart depends on the training, and our SpaceFlow is not the authors' program, so theirs may need
 # alignment less. Note too that the default's settings were chosen on one of these MERFISH sections and two of the slices.
 

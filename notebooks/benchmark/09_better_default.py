@@ -17,7 +17,7 @@
 # - say which ingredient of a method earns its place, on data that had no say in its design;
 # - weigh the evidence for a number of domains.
 #
-# **Before you start** read "Graphs from spots", and the Potts prior in "The Bayesian family".
+# **Before you start** read *Graphs from spots*, and the Potts prior in *The Bayesian family*.
 
 # %% tags=["setup"]
 def install(source: str = "") -> None:
@@ -58,7 +58,7 @@ from graphomics.spatial.autocorrelation import (
 from graphomics.spatial.clustering import tied_mixture
 from graphomics.spatial.consensus import consensus, votes
 from graphomics.spatial.graphs import smooth
-from graphomics.spatial.methods import DEFAULT
+from graphomics.spatial.methods import DEFAULT, TITLES
 from graphomics.spatial.methods.smooth_mixture import (
     expression_features,
     mixture_maps,
@@ -422,17 +422,17 @@ rivals = ranks.drop(columns=DEFAULT)
 standing = {
     "mean rank": ranks[DEFAULT],
     f"place among {board.shape[1]}": ranks.rank(axis=1, method="min")[DEFAULT].astype(int),
-    "best other method": rivals.idxmin(axis=1),
+    "best other method": rivals.idxmin(axis=1).map(TITLES),
     "its mean rank": rivals.min(axis=1),
 }
 table(pd.DataFrame(standing), digits=1)
-first = ranks.idxmin(axis=1) == DEFAULT
+first = ranks[DEFAULT] <= rivals.min(axis=1)
 assert list(ranks.index[first]) == ["STARmap", "Visium", "mean of these"]
 assert ranks[DEFAULT].idxmax() == "ST"
 
 # %% [markdown]
-# The default is first overall, so that goal is met. The aim is not: it is first on Visium and STARmap only, and well
-# behind on the ST tumours. Remember also that its rivals are this book's implementations,
+# The default is first overall, so that goal is met. The aim is not: it is first on STARmap, level with BANKSY
+# on Visium, and well behind on the ST tumours. Remember also that its rivals are this book's implementations,
 # and that it was tuned on relatives of many of these sections. The benchmark's lesson, that no method is best everywhere,
 # holds for ours too.
 #

@@ -362,8 +362,8 @@ say(
     "A cosine near 1 means that the short, subsampled walks left all the vectors pointing the same "
     "way. They differ mainly in length. A node with many neighbours, a high *degree*, is visited "
     "and updated more, and length and degree have a correlation of {r:.1f}. What little such an "
-    "embedding holds is a noisy record of degree. Keep that in mind for “GNN-PPI on companion "
-    "plants”.",
+    "embedding holds is a noisy record of degree. Keep that in mind for *GNN-PPI on companion "
+    "plants*.",
     r=with_degree,
     within=0.15,
 )

@@ -19,7 +19,7 @@
 # - measure which cues a trained model relies on;
 # - say when reversal helps and when it does harm.
 #
-# **Before you start** read "node2vec: from walks to vectors". You also need to know what a dense
+# **Before you start** read *node2vec: from walks to vectors*. You also need to know what a dense
 # layer and gradient descent are.
 
 # %% tags=["setup"]

@@ -18,7 +18,7 @@
 # - use a degree baseline and matched negatives to find out what a model has learned;
 # - tell "these plants interact" from "these plants harm each other".
 #
-# **Before you start** read "node2vec: from walks to vectors" and "The three-player game".
+# **Before you start** read *node2vec: from walks to vectors* and *The three-player game*.
 
 # %% tags=["setup"]
 def install(source: str = "") -> None:

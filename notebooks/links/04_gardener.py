@@ -2,7 +2,7 @@
 # # What a gardener can use
 #
 # A gardener does not ask whether two plants interact. The question is whether to put them in one bed.
-# "GNN-PPI on companion plants" showed that a model trained only on helpful pairs cannot answer
+# *GNN-PPI on companion plants* showed that a model trained only on helpful pairs cannot answer
 # that. So we now let a model learn from both kinds of record, and ask of each pair: help or avoid?
 #
 # > **Runs on:** the paper's table of companion plants, and a second table from VU Amsterdam.
@@ -17,7 +17,7 @@
 # - choose settings and measure accuracy in one nested cross-validation;
 # - check whether probabilities mean what they say, and rank the neighbours of a plant.
 #
-# **Before you start** read "GNN-PPI on companion plants". You also need logistic regression.
+# **Before you start** read *GNN-PPI on companion plants*. You also need logistic regression.
 
 # %% tags=["setup"]
 def install(source: str = "") -> None:
@@ -83,7 +83,7 @@ merges = "; ".join(f"{name} ← {' / '.join(others)}" for name, others in SYNONY
 say(
     "> {merges}.\n\nLeft out, as they name no plant: {dropped}.",
     merges=merges,
-    dropped=", ".join(NOT_PLANTS),
+    dropped=", ".join(f"‘{name}’" for name in NOT_PLANTS),
 )
 
 # %%

@@ -55,7 +55,8 @@ from sklearn.metrics import adjusted_rand_score
 
 from graphomics import datasets, plots, spatial, studies
 from graphomics.spatial.graphs import nearest
-from graphomics.spatial.plots import umap
+from graphomics.spatial.layout import umap
+from graphomics.spatial.methods import TITLES
 from graphomics.spatial.preprocess import principal_components, scale_genes, variable_expression
 from graphomics.spatial.tissue import as_tissue
 from graphomics.studies.spamgcn_cortex import SLICES, smoothing_baseline
@@ -290,7 +291,7 @@ board = board[board["section"].str.startswith("dlpfc") & board["method"].isin(["
 board = board.pivot_table("ari", "section", "method").dropna()
 margins = pd.DataFrame({name: interval(board["spamgcn"] - board[name]) for name in rivals}).T
 margins.insert(0, "ARI", board.mean())
-table(margins.sort_values("mean").rename(columns={"mean": "SpaMGCN's lead"}))
+table(margins.sort_values("mean").rename(index=TITLES, columns={"mean": "SpaMGCN's lead"}))
 
 # %%
 clear, ahead = np.sum(margins["low"] > 0), np.sum(margins["mean"] > 0)

@@ -19,7 +19,7 @@
 # - find each domain's marker genes and test them for enrichment against the right background;
 # - judge domains where there are no labels, with genes that the method never saw.
 #
-# **Before you start** read "SpaMGCN on the cortex". You should know what a p-value is.
+# **Before you start** read *SpaMGCN on the human cortex*. You should know what a p-value is.
 
 # %% tags=["setup"]
 def install(source: str = "") -> None:
@@ -57,7 +57,7 @@ from scipy import sparse, stats
 from scipy.spatial import KDTree
 
 from graphomics import datasets, plots, spatial, studies
-from graphomics.spatial.methods import DEFAULT
+from graphomics.spatial.methods import TITLES
 from graphomics.spatial.plots import spots
 from graphomics.spatial.preprocess import log_expression
 from graphomics.spatial.refine import majority_vote
@@ -126,26 +126,12 @@ table(pd.Series(by_hand, name="score").to_frame().T)
 # Those two only make sense side by side, at the same number of domains.
 #
 # A stored study ran SpaMGCN and the paper's comparators with three seeds each. All are this book's
-# implementations, and Leiden is what the paper calls Scanpy. We add the book's default method as a
-# simple baseline, and a SpaMGCN whose final vote is among 6 neighbours in place of our usual 50,
+# implementations, and Leiden is what the paper calls Scanpy. We add a simple baseline, the book's
+# default method, which is the smoothing recipe as Part 2 refines it, and a SpaMGCN whose final vote is among 6 neighbours in place of our usual 50,
 # because the paper does not give that number.
 
 # %% tags=["hide-input"]
-NAMES = {
-    "spamgcn": "SpaMGCN",
-    "spamgcn, vote of 6": "SpaMGCN, vote of 6",
-    DEFAULT: "Book's default",
-    "const": "conST",
-    "deepst": "DeepST",
-    "efnst": "EfNST",
-    "graphst": "GraphST",
-    "leiden": "Leiden",
-    "sedr": "SEDR",
-    "seurat": "Seurat",
-    "spagcn": "SpaGCN",
-    "stagate": "STAGATE",
-    "stlearn": "stLearn",
-}
+NAMES = TITLES | {"spamgcn, vote of 6": "SpaMGCN, vote of 6"}
 OURS = ["SpaMGCN", "SpaMGCN, vote of 6", "Book's default"]
 runs = studies.load("tumour_brain").assign(method=lambda rows: rows["method"].map(NAMES))
 assert runs["error"].isna().all()

@@ -401,7 +401,7 @@ claim(
     "mrf",
     "The extra calls are biologically meaningful, and serve the early diagnosis of type 2 diabetes.",
     "The paper names no gene and evaluates no diagnosis, so there is no result to repeat.",
-    data="None",
+    data="no data",
     verdict="cannot be tested",
 )
 

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from graphomics.spatial.alpha_complex import alpha_graph
 from graphomics.spatial.attention import aggregate, attention, edge_list
-from graphomics.spatial.dgi import contrast, deep_graph_infomax, infomax_loss, shuffled
+from graphomics.spatial.dgi import contrast, deep_graph_infomax, infomax_loss, prelu, shuffled
 from graphomics.spatial.graphs import knn_graph, nearest, propagation
 from graphomics.spatial.operators import as_operator, gram
 from graphomics.spatial.training import seeded
@@ -67,6 +67,15 @@ def test_contrast_is_the_cross_entropy_of_a_bilinear_layer():
         truth = (torch.arange(18) < 9).float()
         expected = torch.nn.functional.binary_cross_entropy_with_logits(scores, truth)
         assert_close(contrast(real, fake, summary, judge.weight[0], judge.bias), expected)
+
+
+def test_prelu_and_its_gradients_match_torch():
+    values = torch.tensor([[-2.0, 3, -1], [0, -4, 5]], requires_grad=True)
+    slopes = torch.tensor([0.25, -0.5, 1.5], requires_grad=True)
+    ours, theirs = prelu(values, slopes), torch.nn.functional.prelu(values, slopes)
+    torch.testing.assert_close(ours, theirs)
+    gradients = (torch.autograd.grad(y.exp().sum(), [values, slopes]) for y in (ours, theirs))
+    torch.testing.assert_close(*gradients)
 
 
 def test_infomax_by_hand():

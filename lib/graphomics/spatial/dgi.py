@@ -5,7 +5,7 @@ from collections.abc import Callable
 import torch
 from scipy import sparse
 from torch import Tensor
-from torch.nn.functional import prelu, softplus
+from torch.nn.functional import softplus
 
 from graphomics.spatial.gcn import glorot
 from graphomics.spatial.graphs import propagation
@@ -13,6 +13,11 @@ from graphomics.spatial.operators import as_operator, as_tensor
 from graphomics.spatial.preprocess import gene_moments
 from graphomics.spatial.tissue import Matrix
 from graphomics.spatial.training import minimise
+
+
+def prelu(values: Tensor, slopes: Tensor) -> Tensor:
+    """Scale the negative (N, D) values by (D,) slopes; torch's own gradient is slower."""
+    return torch.lerp(values.relu(), values, slopes)
 
 
 def shuffled(features: Tensor) -> Tensor:

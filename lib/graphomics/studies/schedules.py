@@ -17,12 +17,9 @@ from graphomics.studies.runner import Settings, Study
 SECTION = "dlpfc_151673"
 LONG: dict[str, dict[str, Any]] = {
     "sedr": {"epochs": 200, "dec_epochs": 200},
-    "const": {"epochs": 200, "dec_epochs": 200},
     "spaceflow": {"epochs": 1000, "rate": 1e-3},
-    "ccst": {
-        "epochs": 500,
-        "rate": 1e-5,
-    },  # a tenth of the original's steps, each ten times as long
+    # A tenth of the original's steps, each ten times as long.
+    "ccst": {"epochs": 500, "rate": 1e-5},
     "scan-it": {"epochs": 2000, "rate": 1e-3},
     "deepst": {"epochs": 1000, "dec_epochs": 500, "rate": 5e-4},
     "efnst": {"epochs": 1000, "dec_epochs": 500, "rate": 5e-4},

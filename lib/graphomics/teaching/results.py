@@ -69,7 +69,8 @@ def claim(
         raise ValueError(f"Choose a paper from {list(PAPERS)} and a verdict from {VERDICTS}.")
     anchor = "claim-" + hashlib.sha256((statement + data).encode()).hexdigest()[:8]
     details = {"paper": paper, "claim": statement, "data": data, "verdict": verdict}
-    publish(worded("claim", measured, within, values) | details | {"anchor": anchor})
+    sentence = measured.rstrip(".") + "."
+    publish(worded("claim", sentence, within, values) | details | {"anchor": anchor})
 
 
 def table(data: Any, *, digits: int | Mapping[str, int] = 2, within: Tolerance = 0.0) -> None:

@@ -8,36 +8,38 @@ from graphomics.spatial.tissue import Domains
 
 
 class Method(NamedTuple):
-    """Where a method lives, the revision of its results, and the most spots that it accepts."""
+    """A method's title, where it lives, the revision of its results, and its size limit."""
 
+    title: str  # as printed in tables and figures
     function: str  # "module.function" in this package, imported on first use
     revision: int  # raised whenever results change, which marks stored study rows stale
     max_spots: int = 200_000
 
 
 METHODS = {
-    "smooth-mixture": Method("smooth_mixture.smooth_mixture", 1, 5_000_000),
-    "louvain": Method("nonspatial.louvain", 1),
-    "leiden": Method("nonspatial.leiden", 1),
-    "seurat": Method("nonspatial.seurat", 1),
-    "stlearn": Method("stlearn.stlearn", 1),
-    "banksy": Method("banksy.banksy", 1),
-    "bayesspace": Method("bayesspace.bayesspace", 1),
-    "bass": Method("bass.bass", 2),
-    "spamgcn": Method("spamgcn.spamgcn", 2),
-    "spagcn": Method("spagcn.spagcn", 1),
-    "spagcn-he": Method("spagcn.spagcn_he", 1),
-    "stagate": Method("stagate.stagate", 1),
-    "graphst": Method("graphst.graphst", 1),
-    "sedr": Method("sedr.sedr", 1),
-    "const": Method("const.const", 1),
-    "deepst": Method("deepst.deepst", 1),
-    "efnst": Method("efnst.efnst", 1),
-    "ccst": Method("ccst.ccst", 1),
-    "scan-it": Method("scan_it.scan_it", 1),
-    "spaceflow": Method("spaceflow.spaceflow", 1),
+    "smooth-mixture": Method("Book's default", "smooth_mixture.smooth_mixture", 1, 5_000_000),
+    "louvain": Method("Louvain", "nonspatial.louvain", 1),
+    "leiden": Method("Leiden", "nonspatial.leiden", 1),
+    "seurat": Method("Seurat", "nonspatial.seurat", 1),
+    "stlearn": Method("stLearn", "stlearn.stlearn", 1),
+    "banksy": Method("BANKSY", "banksy.banksy", 1),
+    "bayesspace": Method("BayesSpace", "bayesspace.bayesspace", 1),
+    "bass": Method("BASS", "bass.bass", 2),
+    "spamgcn": Method("SpaMGCN", "spamgcn.spamgcn", 2),
+    "spagcn": Method("SpaGCN", "spagcn.spagcn", 1),
+    "spagcn-he": Method("SpaGCN-HE", "spagcn.spagcn_he", 1),
+    "stagate": Method("STAGATE", "stagate.stagate", 1),
+    "graphst": Method("GraphST", "graphst.graphst", 1),
+    "sedr": Method("SEDR", "sedr.sedr", 1),
+    "const": Method("conST", "const.const", 2),
+    "deepst": Method("DeepST", "deepst.deepst", 1),
+    "efnst": Method("EfNST", "efnst.efnst", 1),
+    "ccst": Method("CCST", "ccst.ccst", 1),
+    "scan-it": Method("SCAN-IT", "scan_it.scan_it", 1),
+    "spaceflow": Method("SpaceFlow", "spaceflow.spaceflow", 2),
 }
 DEFAULT = "smooth-mixture"
+TITLES = {name: method.title for name, method in METHODS.items()}
 
 
 def load(name: str) -> Callable[..., Domains]:

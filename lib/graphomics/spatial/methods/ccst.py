@@ -6,10 +6,9 @@ Departure: fewer, longer steps that cover the same distance as the original's 5,
 import torch
 from scipy import sparse
 from torch import Tensor
-from torch.nn.functional import prelu
 
 from graphomics.spatial.clustering import leiden
-from graphomics.spatial.dgi import infomax_loss, shuffled
+from graphomics.spatial.dgi import infomax_loss, prelu, shuffled
 from graphomics.spatial.gcn import glorot
 from graphomics.spatial.graphs import propagation, radius_graph
 from graphomics.spatial.inputs import linear_components

@@ -35,11 +35,11 @@ def const(
     n_domains: int,
     seed: int = 0,
     *,
-    epochs: int = 100,
-    dec_epochs: int = 100,
+    epochs: int = 200,
+    dec_epochs: int = 200,
     device: str = "cpu",
 ) -> Domains:
-    """Find domains by conST; the original has ``epochs=200, dec_epochs=200``."""
+    """Find domains by conST."""
     components = linear_components(tissue, 300, seed)
     with seeded(seed, device):
         model, optimiser, start = pretrain(tissue, components, epochs, seed, device)

@@ -1,7 +1,7 @@
 """SpaceFlow (Ren et al. 2022): deep graph infomax that keeps distant spots apart.
 
 Departures: the penalty is the paper's, on a sample of spots (that of version 1.0.4 ignores
-position), genes are ranked by Seurat v3's rule, and training takes fewer, longer steps.
+position), genes are ranked by Seurat v3's rule, and training has a fixed length.
 """
 
 import numpy as np
@@ -18,7 +18,7 @@ from graphomics.spatial.tissue import Domains, Tissue
 from graphomics.spatial.training import seeded
 
 SAMPLE = 256  # spots, so 65,536 pairs an epoch
-EPOCHS, RATE = 300, 3e-3
+EPOCHS, RATE = 500, 1e-3
 
 
 def spatial_penalty(embedding: Tensor, coordinates: Tensor) -> Tensor:
@@ -62,6 +62,6 @@ def spaceflow(
     rate: float = RATE,
     device: str = "cpu",
 ) -> Domains:
-    """Find domains by SpaceFlow; the original has up to ``epochs=1000`` at ``rate=1e-3``."""
+    """Find domains by SpaceFlow; the original stops early, or at ``epochs=1000``."""
     embedding = embed(tissue, seed, strength=strength, epochs=epochs, rate=rate, device=device)
     return Domains(leiden(embedding, n_domains, seed, neighbours=50), embedding)
