@@ -67,4 +67,6 @@ def main(cases: list[str]) -> None:
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - set(CASES):
         sys.exit(f"There is no case {unknown.pop()!r}. Choose from: {', '.join(CASES)}.")
-    main(sys.argv[1:] or CASES)
+    chosen = sys.argv[1:] or CASES
+    del sys.argv[1:]  # the page quotes the command that gives the whole table
+    main(chosen)
