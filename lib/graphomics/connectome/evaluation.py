@@ -18,6 +18,7 @@ from graphomics.connectome.pipelines import pipeline
 from graphomics.connectome.scoring import measures, site_only
 from graphomics.connectome.tangent import TangentSpace
 from graphomics.progress import progress
+from graphomics.threads import one_thread
 
 MIN_PEOPLE = 5
 MAX_GIGABYTES = 10
@@ -94,7 +95,8 @@ def evaluate(
     for repeat, fold in enumerate(progress(dealt, "Cross-validating")):
         shuffles = range(repeat, permutations, repeats)
         labels = [y, *(shuffle_labels(y, people, sites * folds + fold, rng) for _ in shuffles)]
-        held_out = _held_out_scores(steps, data, labels, people, fold)
+        with one_thread(when=len(cohort.regions) < 500):
+            held_out = _held_out_scores(steps, data, labels, people, fold)
         scores[repeat] = held_out[0]
         null.extend(((held_out > 0) == labels).mean(axis=1)[1:])
 

@@ -15,6 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 from graphomics.connectome.glasso import graphical_lasso, nodewise_lasso, partial_correlation
 from graphomics.connectome.penalty import choose_penalty
 from graphomics.connectome.series import align_scans, correlation, standardise
+from graphomics.threads import one_thread
 
 KINDS = {
     "precision": "precision matrix of the graphical lasso",
@@ -81,6 +82,7 @@ class ScanWise(TransformerMixin, BaseEstimator):
             )
         return self
 
+    @one_thread()
     def _each(self, X: Iterable[Any], function: Callable[[np.ndarray, str], Any]) -> np.ndarray:
         check_is_fitted(self)
         scans, _ = align_scans(X, regions=self.regions_)

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from graphomics.connectome.certificate import log_determinant
 from graphomics.connectome.glasso import graphical_lasso_path
 from graphomics.connectome.series import standardise
+from graphomics.threads import one_thread
 
 PENALTIES = tuple(np.geomspace(0.64, 0.005, 15).round(4).tolist())
 
@@ -35,6 +36,7 @@ def held_out_score(precision: np.ndarray, covariance: np.ndarray) -> float:
     return (log_determinant(precision) - float(np.vdot(covariance, precision))) / 2
 
 
+@one_thread()
 def choose_penalty(
     series: ArrayLike, penalties: ArrayLike = PENALTIES, folds: int = 4, gap: int = 5
 ) -> PenaltyChoice:

@@ -12,6 +12,7 @@ from sklearn.pipeline import Pipeline
 
 from graphomics.links.checks import require_among
 from graphomics.links.graph import Graph, typed_graph
+from graphomics.threads import one_thread
 
 FOLDS = 5
 GRID = {"model__C": [0.1, 0.3, 1.0, 3.0], "features__group_weight": [0.0, 0.5, 1.0]}
@@ -81,6 +82,7 @@ class SignFeatures(TransformerMixin, BaseEstimator):
         return sparse.hstack([who, np.column_stack([counts, degrees])], format="csr")
 
 
+@one_thread()
 def fit_signs(pairs: np.ndarray, is_bad: np.ndarray, groups: np.ndarray, seed: int = 0) -> Pipeline:
     """Fit a ridge logistic regression to `SignFeatures`.
 

@@ -7,6 +7,7 @@ from scipy.spatial.distance import squareform
 from scipy.special import comb
 
 from graphomics.spatial.clustering import most_probable
+from graphomics.threads import one_thread
 
 FLOORS = (0.05, 0.1, 0.2)  # shares of an average domain below which a group counts as strays
 
@@ -47,6 +48,7 @@ def _largest_branches(tree: ClusterNode, n_domains: int, least: float) -> list[l
     return [branch.pre_order() for branch in branches[:n_domains]]
 
 
+@one_thread()
 def consensus(maps: np.ndarray, n_domains: int, seed: int = 0) -> np.ndarray:
     """Find the (N,) labels of K domains whose spots the (M, N) maps most often put together.
 

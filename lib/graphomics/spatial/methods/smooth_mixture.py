@@ -21,6 +21,7 @@ from graphomics.spatial.consensus import consensus, votes
 from graphomics.spatial.preprocess import principal_components, scale_genes, variable_expression
 from graphomics.spatial.refine import keep_every_domain
 from graphomics.spatial.tissue import Domains, Tissue
+from graphomics.threads import one_thread
 
 # A view smooths for a multiple of the chosen rounds, then adds back a share of the spot itself.
 VIEWS = ((0.25, 0.3), (0.75, 0.1), (1.5, 0.0))
@@ -51,6 +52,7 @@ def smoothed_views(
     return [smoothed + own * components for smoothed, (_, own) in zip(path, VIEWS, strict=True)]
 
 
+@one_thread()
 def mixture_maps(
     views: Sequence[np.ndarray], n_domains: int, seed: int = 0, fits: int = 72
 ) -> np.ndarray:
