@@ -37,8 +37,9 @@ def execute(script: Path, timeout: int = CELL_SECONDS) -> NotebookNode:
     with tempfile.TemporaryDirectory() as folder:
         options = {"cwd": folder, "progress_bar": False, "execution_timeout": timeout}
         sockets = Config(KernelManager={"transport": "ipc", "ip": f"{folder}/.kernel"})  # no port
+        quiet = ["--IPKernelApp.log_level=CRITICAL"]  # or it logs the interrupt that shuts it down
         executed = papermill.execute_notebook(
-            copy.deepcopy(notebook), None, config=sockets, **options
+            copy.deepcopy(notebook), None, config=sockets, extra_arguments=quiet, **options
         )
     for cell, ran in zip(notebook.cells, executed.cells, strict=True):
         if cell.cell_type == "code":

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import matplotlib.pyplot as plt
 import pandas as pd
+from matplotlib.ticker import LogLocator
 
 from benchmarks.harness import OURS, RESULTS
 from graphomics import plots
@@ -47,16 +48,32 @@ def _scaling(rows: pd.DataFrame, path: Path) -> bool:
         return False
     plots.style()
     figure, axes = plt.subplots(1, 2, figsize=(8, 3 + 0.12 * len(lines)))
-    for ax, column, label in zip(
-        axes, ["seconds", "peak_mb"], ["time (s)", "peak memory (MB)"], strict=True
-    ):
-        for (task, threads), line in lines.items():
-            ax.loglog(line[column], marker="o", label=f"{task} (threads: {threads})")
-        ax.set(xlabel="size of the input", ylabel=label)
+    for (task, threads), line in lines.items():
+        axes[0].loglog(line["seconds"], marker="o", label=f"{task} (threads: {threads})")
+        axes[1].semilogx(line["peak_mb"], marker="o")
+    axes[0].set(xlabel="size of the input", ylabel="time (s)")
+    axes[1].set(xlabel="size of the input", ylabel="peak memory (MB)")
+    axes[1].set_ylim(0, 1.1 * axes[1].dataLim.y1)
+    for axis in (axes[0].xaxis, axes[0].yaxis, axes[1].xaxis):
+        low, high = axis.get_data_interval()
+        axis.set_major_locator(LogLocator(subs=(1,) if high > 50 * low else (1, 2, 5)))
+        axis.set_major_formatter("{x:,.10g}")
+        axis.set_minor_formatter("")
     figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=2)
     figure.savefig(path, dpi=110)
     plt.close(figure)
     return True
+
+
+def _shown(rows: pd.DataFrame) -> pd.DataFrame:
+    """Order the columns, and leave out what only repeats."""
+    first = ["task", "input", "implementation", "threads", "seconds", RATIO, "peak_mb"]
+    shown = rows[[*first, *rows.columns.difference([*first, "size"], sort=False)]].copy()
+    case = shown[["task", "input"]]
+    shown.loc[(case == case.shift()).all(axis=1), ["task", "input"]] = None
+    if (shown["implementation"] == OURS).all():
+        shown = shown.drop(columns="implementation")
+    return shown.dropna(axis=1, how="all").rename(columns={"peak_mb": "peak MB"})
 
 
 def page(folder: Path) -> str:
@@ -65,12 +82,9 @@ def page(folder: Path) -> str:
     for path in sorted(RESULTS.glob("*.csv")):
         about = json.loads(path.with_suffix(".json").read_text("utf-8"))
         rows = with_ratios(pd.read_csv(path))
-        first = ["task", "input", "implementation", "threads", "seconds", RATIO, "peak_mb"]
-        shown = rows[[*first, *rows.columns.difference([*first, "size"], sort=False)]]
-        shown = shown.dropna(axis=1, how="all").rename(columns={"peak_mb": "peak MB"})
-        sections += [f"## {about['title']}", about["method"], markdown(shown)]
+        sections += [f"## {about['title']}", about["method"], markdown(_shown(rows))]
         if _scaling(rows, folder / f"{path.stem}.png"):
-            alt = f"Time and peak memory against input size, on log scales: {about['title']}"
+            alt = f"Time and peak memory against input size: {about['title']}"
             sections += [f"![{alt}]({path.stem}.png)"]
         sections += [f"Measured by `{about['command']}` on {about['date']}: {about['machine']}."]
     return "\n\n".join(sections)

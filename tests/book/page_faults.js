@@ -14,7 +14,8 @@
     if (bad) faults.push(`untypeset maths ${maths.textContent.slice(0, 80)}`);
   }
   const prose = article.cloneNode(true);
-  prose.querySelectorAll("pre, code, .sig, .math, table.dataframe").forEach((node) => node.remove());
+  const literal = "pre, code, .sig, .field-list strong, .math, table.dataframe";
+  prose.querySelectorAll(literal).forEach((node) => node.remove());
   for (const raw of prose.textContent.match(/.{0,30}(\$|\*\*|\\[a-z]{3,}).{0,30}/g) ?? []) {
     faults.push(`raw markup ${raw}`);
   }
