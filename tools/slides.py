@@ -43,7 +43,8 @@ def _slide(deck: Presentation, title: str, lines: Sequence[str], top: float, siz
 
 
 def _figure(deck: Presentation, title: str, png: str, caption: str) -> None:
-    slide = _slide(deck, title, [caption], 6.2, 17)
+    still = re.sub(r"(Move|Drag) the slider[^.]*\.", "", caption)  # a slide has only the last frame
+    slide = _slide(deck, title, [still], 6.2, 17)
     picture = slide.shapes.add_picture(io.BytesIO(base64.b64decode(png)), 0, Inches(1.3))
     zoom = min((WIDTH - 2 * MARGIN) / picture.width, Inches(4.8) / picture.height)
     picture.width, picture.height = int(picture.width * zoom), int(picture.height * zoom)
