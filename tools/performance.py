@@ -56,7 +56,7 @@ def _scaling(rows: pd.DataFrame, path: Path) -> bool:
     axes[1].set_ylim(0, 1.1 * axes[1].dataLim.y1)
     for axis in (axes[0].xaxis, axes[0].yaxis, axes[1].xaxis):
         low, high = axis.get_data_interval()
-        axis.set_major_locator(LogLocator(subs=(1,) if high > 50 * low else (1, 2, 5)))
+        axis.set_major_locator(LogLocator(subs=(1,) if high > 30 * low else (1, 2, 5)))
         axis.set_major_formatter("{x:,.10g}")
         axis.set_minor_formatter("")
     figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=2)
