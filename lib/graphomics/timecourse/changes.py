@@ -30,14 +30,20 @@ class Changes:
 
     Attributes
     ----------
-    change, posterior : (G, M)
-        The difference in log expression, and the probability that it is real (NaN if untestable).
+    change : (G, M)
+        The difference in log expression.
+    posterior : (G, M)
+        The probability that it is real; NaN if untestable.
     field_fit
         The field, its EM history and its chains' traces; None for empirical Bayes.
     two_groups
         The local fdr fit of the paper's method and of empirical Bayes.
-    contrasts, effects, global_p
-        The joint model's noise and effect sizes, and its p-value for "nothing changes".
+    contrasts
+        The joint model's noise.
+    effects
+        Its sizes of change.
+    global_p
+        Its p-value for "nothing changes".
     """
 
     design: Design
