@@ -21,8 +21,10 @@ class Cohort:
         One per scan; T may differ between scans.
     participants : DataFrame
         One row per scan: ``label``, and optionally ``person`` and ``site``.
-    regions, networks : list of str
-        Each region's name and, if known, the network that it belongs to.
+    regions : list of str
+        Each region's name.
+    networks : list of str
+        The network that each belongs to, if known.
     positive : object
         The label that sensitivity is about.
     dropped : dict

@@ -61,7 +61,9 @@ class CentreCompression(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
     Attributes
     ----------
     centres_ : (C, D) array
-    proportions_, aggregation_
+    proportions_
+        See `cluster_measures`.
+    aggregation_
         See `cluster_measures`.
     accepted_ : bool
         Whether the clusters passed the 5% rule.
