@@ -11,9 +11,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
-from benchmarks.harness import OURS, RESULTS, measure, save
+from benchmarks.harness import OURS, measure, save, stored
 from graphomics import connectome, datasets, spatial
 
 SEED = 907  # used nowhere else
@@ -146,14 +145,13 @@ def main(names: list[str]) -> None:
     calls = {call.split("(")[0]: call for call in CALLS}
     if unknown := set(names) - set(calls):
         sys.exit(f"There is no {unknown.pop()}. Choose from: {', '.join(calls)}.")
-    stored = pd.read_csv(RESULTS / "functions.csv").to_dict("records") if names else []
-    rows = {row["task"]: row for row in stored}
+    rows = {row["task"]: row for row in stored("functions")} if names else {}
     with tempfile.TemporaryDirectory() as folder:
         rows |= {name: time_call(calls[name], Path(folder)) for name in names or calls}
-    del sys.argv[1:]  # the page quotes the command that gives the whole table
     save(
         "functions",
         list(rows.values()),
+        renewable=True,
         title="The public functions",
         method="One call with default settings on a small and on a large simulated input. "
         "*Seconds* and *on one thread* are for the large input, warm. The cold call is a new "

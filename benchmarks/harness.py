@@ -72,7 +72,15 @@ def machine() -> str:
     return f"{processor}; Python {platform.python_version()}, {versions}"
 
 
-def save(name: str, rows: Sequence[dict[str, Any]], *, title: str, method: str) -> None:
+def stored(name: str) -> list[dict[str, Any]]:
+    """Return the rows that `save` last wrote under a name, if any."""
+    path = RESULTS / f"{name}.csv"
+    return pd.read_csv(path).to_dict("records") if path.exists() else []
+
+
+def save(
+    name: str, rows: Sequence[dict[str, Any]], *, title: str, method: str, renewable: bool = False
+) -> None:
     """Write one table of the performance page.
 
     Parameters
@@ -86,14 +94,17 @@ def save(name: str, rows: Sequence[dict[str, Any]], *, title: str, method: str) 
         are plotted against it, a line per task.
     title, method
         The table's heading, and a few sentences on how it was measured.
+    renewable
+        The command's arguments only pick rows to renew, so the page quotes it without them.
     """
     frame = pd.DataFrame(rows)
     frame.to_csv(RESULTS / f"{name}.csv", index=False, float_format="%.6g")
     module = sys.modules["__main__"].__spec__
+    arguments = [] if renewable else sys.argv[1:]
     about = {
         "title": title,
         "method": method,
-        "command": " ".join(["python -m", module.name if module else "benchmarks", *sys.argv[1:]]),
+        "command": " ".join(["python -m", module.name if module else "benchmarks", *arguments]),
         "machine": machine(),
         "date": datetime.date.today().isoformat(),
     }

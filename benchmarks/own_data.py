@@ -9,7 +9,6 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from benchmarks import harness
 from graphomics import datasets
@@ -85,18 +84,17 @@ def main() -> None:
     subjects = parser.parse_args().subjects or list(SUBJECTS)
     if unknown := set(subjects) - set(SUBJECTS):
         parser.error(f"no such subject: {', '.join(sorted(unknown))}")
-    stored = harness.RESULTS / "own_data.csv"
-    earlier = pd.read_csv(stored).to_dict("records") if stored.exists() else []
+    earlier = harness.stored("own_data")
     rows = []
     for subject in SUBJECTS:
         if subject in subjects:
             rows += [time_notebook(subject, factor) for factor in (1, 10)]
         else:
             rows += [row for row in earlier if row["task"] == f"{subject} notebook"]
-    del sys.argv[1:]  # the page quotes the command that gives the whole table
     harness.save(
         "own_data",
         rows,
+        renewable=True,
         title="The own-data notebooks",
         method=(
             "One papermill command with default settings on simulated files of a usual size and "

@@ -8,10 +8,9 @@ import sys
 import time
 
 import joblib
-import pandas as pd
 from sklearn.metrics import adjusted_rand_score
 
-from benchmarks.harness import OURS, RESULTS, measure, save
+from benchmarks.harness import OURS, measure, save, stored
 from graphomics import datasets, spatial
 
 CELLS = {"30k": 30_000, "100k": 100_000, "300k": 300_000, "1m": 1_000_000}
@@ -54,19 +53,21 @@ def one(case: str) -> None:
 
 def main(cases: list[str]) -> None:
     """Measure the cases, saving after each."""
-    stored = RESULTS / "spatial_scale.csv"
-    old = pd.read_csv(stored).to_dict("records") if stored.exists() else []
-    rows = {(row["task"], row["input"]): row for row in old}
+    rows = {(row["task"], row["input"]): row for row in stored("spatial_scale")}
     for case in cases:
         script = f"from benchmarks.spatial_scale import one; one({case!r})"
         row = measure([sys.executable, "-c", script], threads=2) | {"implementation": OURS}
         rows[row["task"], row["input"]] = row
-        save("spatial_scale", list(rows.values()), title="Spatial domains at scale", method=METHOD)
+        save(
+            "spatial_scale",
+            list(rows.values()),
+            title="Spatial domains at scale",
+            method=METHOD,
+            renewable=True,
+        )
 
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - set(CASES):
         sys.exit(f"There is no case {unknown.pop()!r}. Choose from: {', '.join(CASES)}.")
-    chosen = sys.argv[1:] or CASES
-    del sys.argv[1:]  # the page quotes the command that gives the whole table
-    main(chosen)
+    main(sys.argv[1:] or CASES)
